@@ -103,6 +103,9 @@ class Feed(ReadOptions):
     lake_format: LakeFormat = "csv"
     views: dict[Name, View] = {}
 
+    def reading(self) -> ReadOptions:
+        return ReadOptions.model_construct(**{name: getattr(self, name) for name in ReadOptions.model_fields})
+
 
 class Storage(Section):
     input: Place = Path("data/input")

@@ -1,0 +1,82 @@
+"""One feed's three stores, and reading what they hold. Nothing here writes."""
+
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+from typing import TypeVar
+
+import msgspec
+
+from lake_pipeline.catalog import paths
+from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.paths import Archived, FeedPaths
+from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
+from lake_pipeline.config.model import Config
+from lake_pipeline.storage import Store, open_store
+
+State = TypeVar("State")
+
+
+class FeedCatalog:
+    def __init__(self, config: Config, name: str) -> None:
+        self.config = config
+        self.name = name
+        self.feed = config.feeds[name]
+        self.container = config.container(name)
+        self.paths = FeedPaths(name)
+
+    @cached_property
+    def input(self) -> Store:
+        return open_store(self.config.storage.input, self.container)
+
+    @cached_property
+    def archive(self) -> Store:
+        return open_store(self.config.storage.archive, self.container)
+
+    @cached_property
+    def lake(self) -> Store:
+        return open_store(self.config.storage.lake, None)
+
+    def archived(self, day: date) -> list[Archived]:
+        """The day's archive copies, oldest first."""
+        return sorted(filter(None, map(Archived.parse, self.archive.list(paths.archive_folder(day)))))
+
+    def archive_path(self, copy: Archived) -> str:
+        return f"{self.container}/{copy.path}"
+
+    def path_in_archive(self, delivery: Delivery) -> str:
+        return delivery.archive_path.partition("/")[2]
+
+    def queue(self) -> Queue:
+        return self._read_state(self.paths.queue(), Queue) or Queue()
+
+    def ledger(self, day: date) -> Ledger:
+        stored = self._read_state(self.paths.ledger(day), Ledger)
+        return stored or Ledger({row.file_id: Made(row) for row in self.table(day)})
+
+    def view_ledger(self, view: str, day: date) -> ViewLedger:
+        return self._read_state(self.paths.view_ledger(view, day), ViewLedger) or ViewLedger()
+
+    def days(self, first: date | None = None, last: date | None = None) -> list[date]:
+        """The days that have deliveries."""
+        found = filter(None, map(paths.day_of, self.lake.list(self.paths.tables())))
+        return sorted({day for day in found if (first or date.min) <= day <= (last or date.max)})
+
+    def table(self, day: date) -> list[Delivery]:
+        file = self.lake.read(self.paths.table(day))
+        if file is None:
+            return []
+        from lake_pipeline.catalog import table  # Arrow is slow to import, and a sensor never needs it
+
+        return table.decode(file, self.name, day)
+
+    def deliveries(self, first: date | None = None, last: date | None = None) -> Iterator[Delivery]:
+        for day in self.days(first, last):
+            yield from self.table(day)
+
+    def _read_state(self, path: str, kind: type[State]) -> State | None:
+        stored = self.lake.read(path)
+        try:
+            return msgspec.json.decode(stored, type=kind) if stored else None
+        except msgspec.DecodeError:
+            return None  # as good as missing: it is made again

@@ -1,0 +1,70 @@
+"""The pipeline's private state. Without it the next run makes everything again, and loses nothing."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+
+import msgspec
+
+from lake_pipeline.catalog.delivery import Delivery
+
+Preview = list[dict[str, str | None]]
+
+
+class Claim(msgspec.Struct, gc=False):
+    """An input file whose day is fixed. It stays until the file has left the input."""
+
+    path: bytes  # a local name need not be valid text
+    version: str
+    size: int
+    day: date
+    seen_at: datetime
+    file_id: str | None = None  # set once it is archived
+    problem: str | None = None  # why it cannot be read or deleted
+    tried_at: datetime | None = None
+
+
+class Queue(msgspec.Struct):
+    """A feed's unfinished work, and when files last came."""
+
+    claims: dict[str, Claim] = {}
+    pending: dict[date, list[str]] = {}  # the steps that a day still needs
+    arrivals: list[datetime] = []
+
+    def needs(self, day: date, steps: Iterable[str]) -> None:
+        self.pending[day] = sorted({*self.pending.get(day, ()), *steps})
+
+
+class Made(msgspec.Struct, gc=False):
+    delivery: Delivery
+    fingerprint: str = ""  # of what made the lake file; empty while it is being made again
+    published: bool = False  # whether its metadata file and table row are up to date
+
+
+class Ledger(msgspec.Struct):
+    """A day's deliveries in one file, so that a run need not open a metadata file for each."""
+
+    files: dict[str, Made] = {}
+    unreadable: dict[str, str] = {}  # archive copies that could not be read, and why
+    preview: Preview = []
+
+    def deliveries(self) -> list[Delivery]:
+        found = (made.delivery for made in self.files.values())
+        return sorted(found, key=lambda delivery: (delivery.registered_at, delivery.source_name))
+
+
+class ViewResult(msgspec.Struct, gc=False):
+    """What a view made of one delivery."""
+
+    source_name: str
+    fingerprint: str = ""
+    paths: list[str] = []
+    rows: int = 0
+    size_bytes: int = 0
+    dropped: int = 0
+    error: str | None = None
+    warning: str | None = None
+
+
+class ViewLedger(msgspec.Struct):
+    files: dict[str, ViewResult] = {}
+    preview: Preview = []

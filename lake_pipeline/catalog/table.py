@@ -1,0 +1,43 @@
+"""The metadata table as Parquet. `feed` and `partition_date` are in the folder names, as Hive has it."""
+
+import io
+from collections.abc import Sequence
+from datetime import date
+
+import msgspec
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet
+
+from lake_pipeline.catalog.delivery import Delivery
+
+_TYPES = {
+    "size_bytes": pa.int64(),
+    "rows": pa.int64(),
+    "format_version": pa.int32(),
+    "registered_at": pa.timestamp("us", "UTC"),
+    "loaded_at": pa.timestamp("us", "UTC"),
+    "warnings": pa.list_(pa.string()),
+    "columns": pa.list_(pa.string()),
+}
+_FIELDS = [name for name in Delivery.__struct_fields__ if name not in ("feed", "partition_date")]
+SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in _FIELDS])
+# Arrow imports pandas to turn a timestamp, or a Python value, into the other kind; text avoids that half second.
+_AS_TEXT = pa.schema([(field.name, pa.string()) if pa.types.is_timestamp(field.type) else field for field in SCHEMA])
+
+
+def encode(deliveries: Sequence[Delivery]) -> bytes:
+    lines = msgspec.json.Encoder().encode_lines(deliveries)
+    table = pyarrow.json.read_json(
+        io.BytesIO(lines),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines)),
+        pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore"),
+    )
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(table, file, compression="zstd")
+    return file.getvalue()
+
+
+def decode(file: bytes, feed: str, day: date) -> list[Delivery]:
+    rows = pyarrow.parquet.ParquetFile(io.BytesIO(file)).read(use_threads=False).cast(_AS_TEXT).to_pylist()
+    return msgspec.convert([row | {"feed": feed, "partition_date": day} for row in rows], list[Delivery])

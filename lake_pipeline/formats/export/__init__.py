@@ -1,0 +1,14 @@
+"""A view's JSON Lines as a table. The columns come from all the records, so a late field is not lost."""
+
+from collections.abc import Collection
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from lake_pipeline.formats.export.records import Records, Unfit
+
+__all__ = ["Unfit", "export"]
+
+
+def export(lines: Path, target: Path, format: Literal["csv", "parquet", "xlsx"], omit: Collection[str] = ()) -> None:
+    import_module(f"{__name__}.to_{format}").write(Records(lines, omit), target)

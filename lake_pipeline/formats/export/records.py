@@ -1,0 +1,53 @@
+"""JSON Lines seen as rows and columns."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+MAX_COLUMNS = 16_384  # as many as Excel has
+_CELLS_AT_ONCE = 500_000
+
+Row = dict[str, Any]
+
+
+class Unfit(Exception):
+    """The records do not fit the format; the text says why."""
+
+
+class Records:
+    def __init__(self, path: Path, omit: Collection[str]) -> None:
+        self._path = path
+        self._omit = omit
+
+    @cached_property
+    def columns(self) -> list[str]:
+        names: dict[str, None] = {}
+        for rows in self._chunks():
+            names |= dict.fromkeys(chain.from_iterable(rows))
+            if len(names) > MAX_COLUMNS:
+                raise Unfit(f"the records have over {MAX_COLUMNS:,} different fields; use format: jsonl")
+        if not names:
+            raise Unfit("the records have no fields to make columns of; use format: jsonl")
+        return [name for name in names if name not in self._omit] or list(names)
+
+    def batches(self) -> Iterator[list[list[Any]]]:
+        """Lists of columns, each a list of values."""
+        height = _CELLS_AT_ONCE // len(self.columns)
+        for chunk in self._chunks():
+            for start in range(0, len(chunk), height):
+                rows = chunk[start : start + height]
+                yield [[row.get(name) for row in rows] for name in self.columns]
+
+    def _chunks(self) -> Iterator[list[Row]]:
+        decoder = msgspec.json.Decoder()
+        with open(self._path, "rb") as file:
+            while chunk := file.read(1 << 20) + file.readline():
+                yield [record if type(record) is dict else {"value": record} for record in decoder.decode_lines(chunk)]
+
+
+def as_text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -1,0 +1,5 @@
+"""The work behind the assets: `discover`, then `archive`, `load`, `publish` and `views`.
+
+Each step takes the feed's lock, makes what is missing or stale for its days and leaves the rest alone,
+so a load, a retry and a backfill are the same thing.
+"""

@@ -1,0 +1,78 @@
+"""All that a view is made from, apart from the delivery: its spec, lookups and plugins."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from lake_pipeline import formats, jolt
+from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint
+from lake_pipeline.config.model import Config, View
+
+
+class BadRecipe(Exception):
+    """A spec, lookup or plugin cannot be used; the text names it."""
+
+
+class Recipe(NamedTuple):
+    view: View
+    folder: Path
+    plugins: tuple[str, ...]
+    version: str
+
+    @classmethod
+    def of(cls, config: Config, view: View) -> Self:
+        options = view.model_dump(exclude={"spec", "lookups"}, exclude_defaults=True)
+        lookups = {name: _content(path) for name, path in view.lookups.items()}
+        plugins = [_content(path) for name in config.plugins for path in _plugin_files(config.folder, name)]
+        version = fingerprint(_content(view.spec), options, lookups, plugins, jolt.VERSION, FORMAT_VERSION)
+        return cls(view, config.folder, tuple(config.plugins), version)
+
+    def __hash__(self) -> int:
+        return hash(self.version)
+
+
+class Prepared(NamedTuple):
+    transform: jolt.Transform
+    context: dict[str, Any]
+
+
+@lru_cache(maxsize=4)
+def prepare(recipe: Recipe) -> Prepared:
+    view = recipe.view
+    try:
+        jolt.load_plugins(recipe.folder, recipe.plugins)
+        return Prepared(jolt.load(view.spec), {name: _lookup(path, view) for name, path in view.lookups.items()})
+    except (jolt.SpecError, formats.Rejected) as error:
+        raise BadRecipe(str(error)) from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise BadRecipe(f"{error.filename}: {error.strerror}") from None
+
+
+def document_limit(view: View) -> int:
+    return int(view.max_document_mb * 2**20)
+
+
+def _lookup(path: Path, view: View) -> Any:
+    """JSON as it is; a table as its rows by their first column."""
+    content: Any = formats.read_document(path, path.name, formats.ReadOptions(), document_limit(view))
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx", ".xls"):
+        return content
+    rows: dict[str, Any] = {}
+    for row in content:
+        column, key = next(iter(row.items()))
+        if key is not None and rows.setdefault(key, row) != row:
+            raise BadRecipe(f"{path}: {column} {key!r} is on two rows; a lookup's first column must be its key")
+    return rows
+
+
+def _plugin_files(folder: Path, name: str) -> list[Path]:
+    module = folder.joinpath(*name.split("."))
+    return [module.with_suffix(".py"), *sorted(module.rglob("*.py"))]
+
+
+def _content(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None  # `prepare` reports it

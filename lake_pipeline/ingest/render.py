@@ -1,0 +1,193 @@
+"""In a worker: one delivery through one view. A large one is cut into spans that are transformed side by side."""
+
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lake_pipeline import formats, jolt
+from lake_pipeline.catalog.paths import route_folder
+from lake_pipeline.catalog.state import Preview
+from lake_pipeline.config.model import View
+from lake_pipeline.formats.export import Unfit, export
+from lake_pipeline.formats.preview import preview
+from lake_pipeline.ingest.convert import printable
+from lake_pipeline.ingest.recipe import BadRecipe, Recipe, document_limit, prepare
+
+_CHUNK = 1 << 18
+_SPAN = 8 << 20
+_LONGEST_FOLDER = 250
+
+
+class Render(NamedTuple):
+    recipe: Recipe
+    source: str
+    name: str
+    options: formats.ReadOptions | None  # None where the source is JSON Lines that we wrote
+    attributes: dict[str, str]
+    target: str  # the start of the names of its scratch files
+    span: tuple[int, int] | None = None
+    wants_preview: bool = False
+
+
+@dataclass
+class Rendered:
+    files: dict[str, str] = field(default_factory=dict)  # by route folder
+    records: int = 0  # read; after a failure, those before the one that failed
+    rows: int = 0
+    dropped: int = 0
+    size: int = 0
+    preview: Preview = field(default_factory=list)
+    error: str | None = None
+    failed_in_record: bool = False
+
+
+def render(task: Render) -> Rendered:
+    return assemble((task, [transform(task)]))
+
+
+def split(task: Render) -> list[Render] | Rendered:
+    """The task as spans of JSON Lines, or its failure."""
+    failure = Rendered()
+    with _recording_faults(failure):
+        if task.options:
+            with open(f"{task.target}.in", "wb") as spool:
+                spool.writelines(_chunks(task))
+            task = task._replace(source=spool.name, options=None)
+        spans, start = [], 0
+        with open(task.source, "rb") as file:
+            while start < os.path.getsize(task.source):
+                end = file.seek(start + _SPAN) + len(file.readline())
+                spans.append(task._replace(span=(start, end), target=f"{task.target}.{start}"))
+                start = end
+        return spans
+    return failure
+
+
+def transform(task: Render) -> Rendered:
+    """Run the spec, and write its results as JSON Lines, a file for each route."""
+    done, view = Rendered(), task.recipe.view
+    with _recording_faults(done):
+        spec, context = prepare(task.recipe)
+        if view.scope == "document":
+            assert task.options, "a document is read from the archive"
+            document = formats.read_document(Path(task.source), task.name, task.options, document_limit(view))
+            _write([spec(document, context, task.attributes)], task, done)
+        else:
+            for chunk in _chunks(task):
+                results = spec.lines(chunk, context, task.attributes)
+                _write(results, task, done)
+                done.records += len(results)
+    return done
+
+
+def assemble(work: tuple[Render, Sequence[Rendered]]) -> Rendered:
+    """Join the spans' files in order, and give them the view's format."""
+    task, parts = work
+    whole, view = Rendered(), task.recipe.view
+    pieces = defaultdict(list)
+    for part in parts:
+        whole.records += part.records
+        if part.error:
+            in_record = part.failed_in_record and view.scope == "record"
+            return Rendered(error=f"record {whole.records + 1}: " * in_record + part.error)
+        whole.rows += part.rows
+        whole.dropped += part.dropped
+        for route, path in part.files.items():
+            pieces[route].append(path)
+    with _recording_faults(whole):
+        _check_routes(len(pieces), view)
+        for route, (first, *rest) in pieces.items():
+            _append(first, rest)
+            if task.wants_preview and not whole.preview:
+                whole.preview = preview(Path(first), ".jsonl")
+            whole.files[route] = _in_format(first, view)
+            whole.size += os.path.getsize(whole.files[route])
+        return whole
+    return Rendered(error=whole.error)
+
+
+@contextmanager
+def _recording_faults(result: Rendered) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise
+    except jolt.TransformError as error:
+        result.records += error.record or 0
+        result.error, result.failed_in_record = printable(str(error)), True
+    except formats.TooLarge:
+        result.error = "it is too large to be one document: use scope: record, or raise max_document_mb"
+    except (formats.Rejected, BadRecipe, Unfit) as error:
+        result.error = printable(str(error))
+    except Exception as error:
+        result.error = printable(repr(error))
+
+
+def _chunks(task: Render) -> Iterator[bytes]:
+    if task.options:
+        yield from formats.json_lines(Path(task.source), task.name, task.options)
+        return
+    start, end = task.span or (0, os.path.getsize(task.source))
+    with open(task.source, "rb") as file:
+        file.seek(start)
+        while file.tell() < end and (chunk := file.read(min(_CHUNK, end - file.tell() - 1)) + file.readline()):
+            yield chunk
+
+
+def _write(results: list[Any], task: Render, done: Rendered) -> None:
+    view = task.recipe.view
+    records = results
+    if not {list, type(None)}.isdisjoint(map(type, results)):
+        fanned = [record for result in results for record in (result if type(result) is list else [result])]
+        records = [record for record in fanned if record is not None]
+        done.dropped += len(fanned) - len(records)
+    done.rows += len(records)
+    for route, group in (_routed(records, view.route_by) if view.route_by else {"": records}).items():
+        if group:
+            path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
+            _check_routes(len(done.files), view)
+            with open(path, "ab") as file:
+                file.write(jolt.encode_lines(group))
+
+
+def _routed(records: list[Any], name: str) -> dict[str, list[Any]]:
+    groups: dict[str | None, list[Any]] = defaultdict(list)
+    for record in records:
+        value = record.get(name) if type(record) is dict else None
+        if value is not None and type(value) is not str:
+            if isinstance(value, dict | list):
+                raise Unfit(f"route_by: {name} holds a list or an object, which cannot name a folder")
+            value = jolt.encode_lines([value]).decode().strip()
+        groups[value].append(record)
+    routes: dict[str, list[Any]] = defaultdict(list)
+    for value, group in groups.items():
+        if len(folder := route_folder(name, value)) > _LONGEST_FOLDER:
+            raise Unfit(f"route_by: the value {str(value)[:40]!r}... of {name} is too long to name a folder")
+        routes[folder] += group
+    return routes
+
+
+def _check_routes(count: int, view: View) -> None:
+    if count > view.max_routes:
+        raise Unfit(f"route_by: {view.route_by} has over {view.max_routes} values; pick another or raise max_routes")
+
+
+def _append(first: str, rest: list[str]) -> None:
+    for path in rest:
+        with open(first, "ab") as whole, open(path, "rb") as piece:
+            shutil.copyfileobj(piece, whole, 1 << 20)
+        os.unlink(path)
+
+
+def _in_format(lines: str, view: View) -> str:
+    if view.format == "jsonl":
+        return lines
+    # Arrow refuses a Parquet column that is also in the folder's name.
+    omit = [view.route_by] if view.route_by and view.format == "parquet" else []
+    export(Path(lines), Path(f"{lines}.{view.format}"), view.format, omit)
+    return f"{lines}.{view.format}"

@@ -1,0 +1,115 @@
+"""What a step works with while it holds a feed's lock. Every write goes through here."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.state import Queue
+from lake_pipeline.config.model import Feed
+from lake_pipeline.ingest.workers import Workers
+from lake_pipeline.storage import Lock, Store
+
+Item = TypeVar("Item")
+
+LAKE, METADATA = "lake", "metadata"
+_BATCH_FILES = 1000
+_BATCH_BYTES = 256 << 20
+
+
+def view_steps(feed: Feed) -> list[str]:
+    return [view_step(view) for view in feed.views]
+
+
+def view_step(view: str) -> str:
+    return f"views/{view}"
+
+
+def all_steps(feed: Feed) -> list[str]:
+    return [LAKE, METADATA, *view_steps(feed)]
+
+
+class Observer:
+    """Told how a run is getting on; the command line draws it."""
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        pass
+
+    def touched(self, feed: str, day: date, file_ids: Iterable[str]) -> None:
+        pass
+
+
+@dataclass
+class Run:
+    """What the steps of one run share."""
+
+    run_id: str
+    workers: Workers
+    force: bool = False
+    observer: Observer = field(default_factory=Observer)
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+
+    @contextmanager
+    def session(self, catalog: FeedCatalog) -> Iterator["Session"]:
+        catalog.lake.prepare()
+        with catalog.lake.lock(catalog.paths.lock()) as lock:
+            assert lock, "waiting for a lock ends with the lock"
+            session = Session(self, catalog, lock, catalog.queue())
+            yield session
+            session.save_queue()
+
+
+class Session:
+    def __init__(self, run: Run, catalog: FeedCatalog, lock: Lock, queue: Queue) -> None:
+        self.run = run
+        self.catalog = catalog
+        self.lock = lock
+        self.queue = queue
+        self._stored_queue = msgspec.json.encode(queue)
+
+    def put(self, store: Store, files: Mapping[str, bytes | Path]) -> None:
+        if files:
+            self.lock.check()
+            store.put(files)
+
+    def delete(self, paths: Sequence[str]) -> None:
+        if paths:
+            self.lock.check()
+            self.catalog.lake.delete(paths)
+
+    def save(self, path: str, state: msgspec.Struct) -> None:
+        self.put(self.catalog.lake, {path: msgspec.json.encode(state)})
+
+    def save_queue(self) -> None:
+        encoded = msgspec.json.encode(self.queue)
+        if encoded != self._stored_queue:
+            self.put(self.catalog.lake, {self.catalog.paths.queue(): encoded})
+            self._stored_queue = encoded
+
+    def begin(self, day: date, steps: Iterable[str]) -> None:
+        """Note durably that the day needs these steps, so that the sensor finishes them after a crash."""
+        self.queue.needs(day, steps)
+        self.save_queue()
+
+    def finish(self, day: date, step: str) -> None:
+        """Tick off a step, unless the lake step is due again and will give it more to do."""
+        due = self.queue.pending.pop(day, [])
+        if step == LAKE or LAKE not in due:
+            due = [other for other in all_steps(self.catalog.feed) if other in due and other != step]
+        if due:
+            self.queue.needs(day, due)
+
+    def batches(self, step: str, items: Sequence[Item], size: Callable[[Item], int]) -> Iterator[Sequence[Item]]:
+        """Slices small enough for scratch space, and large enough to share the cost of a durable write."""
+        start = weight = 0
+        for end, item in enumerate(items, 1):
+            weight += size(item)
+            if end == len(items) or end - start == _BATCH_FILES or weight >= _BATCH_BYTES:
+                self.run.observer.progress(f"{self.catalog.name}/{step}", start, len(items))
+                yield items[start:end]
+                start, weight = end, 0

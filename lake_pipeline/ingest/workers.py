@@ -1,0 +1,124 @@
+"""Worker processes. Every file is read in one, so a file that crashes a library takes nothing else with it.
+
+Workers only turn local files into scratch files; the run, which holds the lock, does all the storing.
+They are plain subprocesses: multiprocessing cannot say which task killed a worker, and is barred inside Celery.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from queue import LifoQueue
+from typing import Any, NamedTuple, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_TRIES = 3
+_LARGEST_CHUNK = 50
+
+
+class WorkerUnavailable(Exception):
+    """No worker can be started: the machine's fault, never a file's."""
+
+
+class Crashed(NamedTuple):
+    """In place of the result of a task that killed its worker every time."""
+
+    reason: str
+
+
+class _Died(Exception):
+    pass
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._ready = False
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None:
+            command = [sys.executable, "-P", "-m", "lake_pipeline.ingest.worker_main", str(os.getpid())]
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return self._process
+
+    def call(self, function: Callable[[Any], Result], tasks: Sequence[Any]) -> list[Result]:
+        process = self.start()
+        assert process.stdin and process.stdout
+        try:
+            self._ready = self._ready or pickle.load(process.stdout)
+            pickle.dump((function, tasks), process.stdin)
+            process.stdin.flush()
+            outcome: list[Result] | Exception = pickle.load(process.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            was_ready = self._ready
+            self.stop()
+            if not was_ready:
+                raise WorkerUnavailable(f"a worker process ended at start with status {process.returncode}") from None
+            raise _Died(process.returncode) from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def kill(self) -> None:
+        if process := self._process:
+            process.kill()
+
+    def stop(self) -> None:
+        if self._process:
+            with suppress(BrokenPipeError), self._process:
+                self._process.kill()
+        self._process, self._ready = None, False
+
+
+class Workers:
+    """Up to one process per core, each started when it is first needed."""
+
+    def __init__(self) -> None:
+        self.count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        self._all = [_Worker() for _ in range(self.count)]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in reversed(self._all):
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(self.count)
+        self._closed = False
+
+    def warm_up(self, files: int) -> None:
+        """Let workers import their libraries while the run does something else."""
+        for worker in self._all[: 1 + files // _LARGEST_CHUNK]:
+            worker.start()
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result | Crashed]:
+        """Start all the tasks now; their results come in order."""
+        size = max(1, min(_LARGEST_CHUNK, len(tasks) // (4 * self.count)))
+        chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+        return chain.from_iterable(self._threads.map(lambda chunk: self._run(function, chunk), chunks))
+
+    def close(self) -> None:
+        self._closed = True
+        for worker in self._all:
+            worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._all:
+            worker.stop()
+
+    def _run(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Sequence[Result | Crashed]:
+        for _ in range(_TRIES if len(tasks) == 1 else 1):
+            if self._closed:
+                raise WorkerUnavailable("the run is ending")
+            worker = self._idle.get()
+            try:
+                return worker.call(function, tasks)
+            except _Died as death:
+                status = death.args[0]
+            finally:
+                self._idle.put(worker)
+        if len(tasks) > 1:
+            return [result for task in tasks for result in self._run(function, [task])]
+        how = f"signal {-status}" if status < 0 else f"status {status}"
+        return [Crashed(f"it ended its worker process {_TRIES} times ({how}), perhaps for lack of memory")]
