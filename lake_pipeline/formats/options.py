@@ -1,6 +1,7 @@
 """The feed options that say how a file is read."""
 
 import codecs
+import unicodedata
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -14,7 +15,7 @@ MB = 1_000_000
 
 def column_key(name: str) -> str:
     """What is left of a column's name when case, spaces, underscores and hyphens are set aside."""
-    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())
 
 
 class ReadOptions(BaseModel):
@@ -27,11 +28,15 @@ class ReadOptions(BaseModel):
     )
     encoding: str | None = Field(None, description="The text encoding, such as utf-8 or cp1252.")
     delimiter: str | None = Field(None, description="The one character between the cells of a text table, or `tab`.")
+    quoting: bool = Field(True, description="Whether a quote at the start of a cell encloses it; if false it is text.")
     sheet: str | None = Field(
         None, min_length=1, coerce_numbers_to_str=True, description="The name of the workbook's sheet to read."
     )
     header_row: int | None = Field(
         None, ge=0, strict=True, description="The header's line or sheet row, from 1; 0 if the table has no header."
+    )
+    skip_rows: int = Field(
+        0, ge=0, le=50, strict=True, description="How many filled rows under the header, such as units, are not records."
     )
     skip_footer: int | None = Field(
         None, ge=0, le=10_000, strict=True, description="How many filled rows at the end are not records; 0 keeps all."
@@ -46,11 +51,12 @@ class ReadOptions(BaseModel):
     )
     force_list: tuple[str, ...] = Field((), description="XML elements that are a list even when there is only one.")
     decimal_places: int = Field(
-        9, ge=0, le=37, description="Places after the mark that a decimal column has in Parquet, of 38 digits in all."
+        18, ge=0, le=37, description="Places after the mark that a decimal column has in Parquet, of 38 digits in all."
     )
     max_unpacked_mb: int = Field(20_000, ge=1, description="The most megabytes that a `.gz` file may unpack to.")
     max_workbook_mb: int = Field(1_000, ge=1, description="The most megabytes that a workbook may unpack to.")
     max_cells: int = Field(50_000_000, ge=1, description="The most cells, filled or not, that a sheet may span.")
+    max_columns: int = Field(20_000, ge=1, description="The most columns in a table.")
     max_record_mb: int = Field(32, ge=1, le=1_000, description="The most megabytes in one row, cell or record.")
     max_depth: int = Field(100, ge=1, le=250, description="How deeply a JSON or XML file may nest.")
 

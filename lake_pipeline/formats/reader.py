@@ -1,0 +1,131 @@
+"""The ways to read a file. Each picks the format by the file's name and hands over to its reader."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from lake_pipeline.formats.detected import Detected
+from lake_pipeline.formats.errors import Rejected, shown
+from lake_pipeline.formats.options import MB, Format, LakeFormat, ReadOptions
+from lake_pipeline.formats.source import Source
+
+if TYPE_CHECKING:
+    from lake_pipeline.formats.tables.table import Table
+
+EXTENSIONS: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".tab": "csv",
+    ".psv": "csv",
+    ".txt": "csv",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+    ".xls": "excel",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".xml": "xml",
+}
+TABLES = ("csv", "excel")
+
+
+def convert(source: Path, name: str, options: ReadOptions, lake_format: LakeFormat, target: Path) -> Detected:
+    """Write the lake file for `source`, which was sent as `name`. After `Rejected` the target is worthless."""
+    if options.format == "raw":
+        shutil.copyfile(source, target)
+        extension = re.search(r"(\.[a-z0-9]{1,10}(?=\.gz\Z))?\.[a-z0-9]{1,10}\Z", name.lower())
+        return Detected("raw", suffix=extension[0] if extension else ".bin")
+    with _naming(name):
+        detected = _format(name, options)
+        file = Source(source, name, options)
+        if detected.format in TABLES:
+            from lake_pipeline.formats.tables import writers
+
+            write = writers.write_parquet if lake_format == "parquet" else writers.write_csv
+            write(_table(file, options, detected), target)
+            detected.suffix = f".{lake_format}"
+        else:
+            _write(_lines(file, options, detected), target, detected)
+    return detected
+
+
+def json_lines(source: Path, name: str, options: ReadOptions) -> Iterator[bytes]:
+    """The file's records as chunks of whole JSON Lines. `Rejected` may come after the first chunks."""
+    with _naming(name):
+        detected = _format(name, options)
+        yield from _lines(Source(source, name, options), options, detected)
+
+
+def write_json_lines(source: Path, name: str, options: ReadOptions, target: Path) -> Detected:
+    """Write what `json_lines` gives to `target`."""
+    with _naming(name):
+        detected = _format(name, options)
+        _write(_lines(Source(source, name, options), options, detected), target, detected)
+    return detected
+
+
+def read_document(source: Path, name: str, options: ReadOptions, max_bytes: int) -> object:
+    """The whole file as JSON values: JSON and XML as they stand, tables and JSON Lines as a list of records."""
+    from lake_pipeline.formats.documents.lines import decode_lines
+
+    megabytes = -(-max_bytes // MB)
+    options = options.model_copy(
+        update={
+            "record_path": None,
+            "max_record_mb": max(options.max_record_mb, megabytes),
+            "max_workbook_mb": min(options.max_workbook_mb, megabytes),
+        }
+    )
+    with _naming(name):
+        detected = _format(name, options)
+        file = Source(source, name, options, max_bytes)
+        records = decode_lines(_lines(file, options, detected, whole=True))
+    return records[0] if detected.format in ("json", "xml") else records
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as rejection:
+        raise type(rejection)(f"{name}: {rejection}") from None
+
+
+def _format(name: str, options: ReadOptions) -> Detected:
+    if options.format == "raw":
+        raise Rejected("a raw file is copied unread and has no records; set `format` to read it")
+    extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    if format := options.format or EXTENSIONS.get(extension):
+        return Detected(format)
+    cause = f"the extension {shown(extension)} names no format" if extension else "the name has no extension"
+    raise Rejected(f"{cause}; set `format` to csv, excel, json, jsonl or xml, or to raw to copy the file unread")
+
+
+def _table(file: Source, options: ReadOptions, detected: Detected) -> "Table":
+    from lake_pipeline.formats.tables.table import open_table
+
+    return open_table(file, options, detected)
+
+
+def _lines(file: Source, options: ReadOptions, detected: Detected, whole: bool = False) -> Iterator[bytes]:
+    if detected.format in TABLES:
+        from lake_pipeline.formats.tables import writers
+
+        return writers.json_lines(_table(file, options, detected))
+
+    from lake_pipeline.formats.documents import json_records, lines, xml_records
+
+    if options.columns:
+        detected.warnings.append(f"`columns` is for tables and was not applied to this {detected.format} file")
+    if detected.format == "xml":
+        return lines.join(xml_records.read(file, options, detected), detected)
+    return lines.join(json_records.read(file, options, detected, whole), detected)
+
+
+def _write(chunks: Iterable[bytes], target: Path, detected: Detected) -> None:
+    with open(target, "wb") as file:
+        file.writelines(chunks)
+    detected.suffix = ".jsonl"
