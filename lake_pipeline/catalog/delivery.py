@@ -39,6 +39,10 @@ class Delivery(msgspec.Struct, kw_only=True, gc=False):
     run_id: str
     format_version: int = FORMAT_VERSION
 
+    def note(self) -> str:
+        """What went wrong or is worth knowing, for a place that names the file already."""
+        return "; ".join(filter(None, [(self.error or "").removeprefix(f"{self.source_name}: "), *self.warnings]))
+
 
 def file_id(feed: str, day: date, name: str, sha256: str) -> str:
     return str(uuid.uuid5(_NAMESPACE, f"{feed}/{day}/{name}/{sha256}"))

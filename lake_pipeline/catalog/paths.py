@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
+RUN_LOCKS = "_state/runs"
+
 _ARCHIVED = re.compile(r"[^/]+/(\d{8}T\d{6}\.\d{6}Z)_([0-9a-f-]{36})/(.+)", re.DOTALL)
 _DAY = re.compile(r"/partition_date=(\d{4}-\d\d-\d\d)/")
 _NULL_ROUTE = "__HIVE_DEFAULT_PARTITION__"
@@ -80,9 +82,16 @@ class FeedPaths:
     def outbox(self) -> str:
         return f"_state/feeds/{self.feed}/outbox"
 
+    def outbox_lock(self) -> str:
+        return f"{self.outbox()}.lock"
 
-def run_lock(token: str) -> str:
-    return f"_state/runs/{token}.lock"
+
+def run_lock(run_id: str, holder: str) -> str:
+    return f"{RUN_LOCKS}/{run_id}.{holder}.lock"
+
+
+def run_of(lock: str) -> str:
+    return lock.rpartition("/")[2].partition(".")[0]
 
 
 def route_folder(field: str, value: str | None) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from lake_pipeline.catalog.delivery import Delivery
 
 Preview = list[dict[str, str | None]]
+_ARRIVALS_KEPT = 500
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -29,6 +30,9 @@ class Queue(msgspec.Struct):
     claims: dict[str, Claim] = {}
     pending: dict[date, list[str]] = {}  # the steps that a day still needs
     arrivals: list[datetime] = []
+
+    def arrived(self, moments: Iterable[datetime]) -> None:
+        self.arrivals = sorted({*self.arrivals, *moments})[-_ARRIVALS_KEPT:]
 
     def needs(self, day: date, steps: Iterable[str]) -> None:
         self.pending[day] = sorted({*self.pending.get(day, ()), *steps})

@@ -31,6 +31,10 @@ def load_config(path: str | Path | None = None) -> Config:
         raise ConfigError("\n".join(_explain(fault, path, lines) for fault in error.errors())) from None
 
 
+def as_config(config: Config | str | Path | None) -> Config:
+    return config if isinstance(config, Config) else load_config(config)
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = get_close_matches(word.lower(), choices, n=1)

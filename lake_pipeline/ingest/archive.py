@@ -53,8 +53,6 @@ def _record_claims(session: Session, found: Survey) -> None:
     """Fix the day of every file in sight, and forget files that have gone."""
     queue = session.queue
     unready = {session.catalog.archive.storable_name(e.path) for e in chain(found.settling, found.being_written)}
-    seen = {file.claim.seen_at for file in found.ready if file.claim is not queue.claims.get(file.name)}
-    queue.arrivals = [*queue.arrivals, *seen][-500:]
     queue.claims = {name: claim for name, claim in queue.claims.items() if name in unready}
     queue.claims |= {file.name: file.claim for file in found.ready}
 

@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from lake_pipeline.config import patterns
 from lake_pipeline.storage import Entry
 
 _TEMPORARY = re.compile(r"(^|/)(\.(?!\.?/)|~\$)|\.(part|partial|filepart|tmp|crdownload)\Z", re.IGNORECASE)
+_CLOCK_SKEW = 1.0
 _RETRY_STUCK = timedelta(minutes=5)
 
 
@@ -26,6 +26,7 @@ class Waiting(NamedTuple):
 @dataclass
 class Survey:
     queue: Queue
+    at: datetime
     ready: list[Waiting] = field(default_factory=list)
     settling: dict[Entry, float] = field(default_factory=dict)  # with the seconds that each still needs
     being_written: list[Entry] = field(default_factory=list)
@@ -41,7 +42,7 @@ class Survey:
 
 def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None) -> Survey:
     feed, store = catalog.feed, catalog.input
-    found = Survey(queue or catalog.queue())
+    found = Survey(queue or catalog.queue(), now)
     for entry in store.scan():
         patience = feed.settle_seconds if entry.size else max(feed.settle_seconds, store.empty_file_grace)
         if _TEMPORARY.search(entry.path):
@@ -60,14 +61,13 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
     return found
 
 
-def survey_settled(catalog: FeedCatalog, worth_waiting: Callable[[Survey], float], limit: int | None = None) -> Survey:
-    """A survey that waits, once, for the fresh files that settle within `worth_waiting` seconds."""
-    found = survey(catalog, datetime.now(UTC), limit=limit)
-    patience = worth_waiting(found)
-    if waits := [left for left in found.settling.values() if left <= patience]:
-        time.sleep(max(waits))
-        return survey(catalog, datetime.now(UTC), limit=limit)
-    return found
+def settled(catalog: FeedCatalog, found: Survey, patience: float, limit: int | None = None) -> Survey:
+    """The survey once those of its fresh files have settled that do so within `patience` seconds."""
+    waits = [left for left in found.settling.values() if left <= patience + _CLOCK_SKEW]
+    if not waits:
+        return found
+    time.sleep(max(0, found.at.timestamp() + max(waits) - time.time()))
+    return survey(catalog, datetime.now(UTC), limit=limit)
 
 
 def named_day(catalog: FeedCatalog, name: str) -> date | None:

@@ -85,6 +85,7 @@ class _DayLoad:
         )
 
     def _remake(self, stale: list[Archived]) -> None:
+        self.session.queue.arrived([copy.registered_at for copy in stale])
         self.session.begin(self.day, all_steps(self.catalog.feed))
         sizes = {claim.file_id: claim.size for claim in self.session.queue.claims.values()}
         if known := [self.ledger.files[copy.file_id] for copy in stale if copy.file_id in self.ledger.files]:
@@ -162,7 +163,9 @@ class _DayLoad:
         pattern = self.catalog.feed.date_from_name
         if not pattern or (named := named_day(self.catalog, name)) == self.day:
             return []
-        cause = f"date in the name, {named}, was outside the partitions" if named else f"name has no date like {pattern}"
+        cause = (
+            f"date in the name, {named}, was outside the partitions" if named else f"name has no date like {pattern}"
+        )
         return [f"the {cause}, so the file is under the day it arrived"]
 
     def _save(self) -> None:

@@ -90,7 +90,9 @@ class _DayView:
         for delivery, task in tasks:
             done = _render_large(workers, task) if delivery.file_id in large else _survived(next(small))
             outputs = {
-                self.catalog.paths.view_file(self.name, self.day, route, delivery.file_id, self.recipe.view.format): path
+                self.catalog.paths.view_file(
+                    self.name, self.day, route, delivery.file_id, self.recipe.view.format
+                ): path
                 for route, path in done.files.items()
             }
             files |= {path: Path(local) for path, local in outputs.items()}

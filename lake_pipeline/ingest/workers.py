@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from queue import LifoQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -99,7 +99,10 @@ class Workers:
         chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         return chain.from_iterable(self._threads.map(lambda chunk: self._run(function, chunk), chunks))
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._closed = True
         for worker in self._all:
             worker.kill()

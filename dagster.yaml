@@ -1,0 +1,1 @@
+lake_pipeline/instance/dagster.yaml

@@ -1,0 +1,99 @@
+"""What the UI shows for a day: numbers that it plots, and tables, whose cells it shows as plain text."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.paths import Archived
+from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger
+from lake_pipeline.config.model import Config, Feed
+from lake_pipeline.storage import Account
+
+Row = Mapping[str, str | int | None]
+Metadata = dict[str, Any]
+
+_MOST_ROWS = 50
+_MOST_COLUMNS = 200
+
+
+def table(rows: Sequence[Row]) -> dg.TableMetadataValue:
+    shown = list(rows[:_MOST_ROWS])
+    names = list({name: None for row in shown for name in row})
+    if len(rows) > len(shown):
+        shown.append({names[0]: f"and {len(rows) - len(shown)} more; `lake-pipeline status` lists them"})
+    # The UI shows a missing value as nothing only in a column of text.
+    records = [
+        dg.TableRecord({name: "" if row.get(name) is None else str(row[name]) for name in names}) for row in shown
+    ]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+
+
+def kind_of(place: Path | Account) -> str:
+    return "azure" if isinstance(place, Account) else "file"
+
+
+def input_place(config: Config, feed: str) -> Metadata:
+    place = config.storage.input
+    root = place.account_url if isinstance(place, Account) else place
+    return {"place": f"{root}/{config.container(feed)}", "pattern": config.feeds[feed].pattern}
+
+
+def archive(copies: Sequence[Archived]) -> Metadata:
+    newest = [{"file": copy.name, "archive_path": copy.path} for copy in reversed(copies)]
+    return {"files": len(copies)} | _tables(copies=newest)
+
+
+def lake(ledger: Ledger, feed: Feed) -> Metadata:
+    found = ledger.deliveries()
+    loaded = [delivery for delivery in found if delivery.status == "loaded"]
+    columns = {name: None for delivery in loaded for name in delivery.columns}
+    is_table = any(delivery.format in ("csv", "excel") for delivery in loaded)
+    types = {name: feed.columns.get(name, "string") if is_table else "json" for name in columns}
+    return deliveries(found) | _contents(types, ledger.preview if loaded else [], sum(d.rows or 0 for d in loaded))
+
+
+def deliveries(found: Sequence[Delivery]) -> Metadata:
+    loaded = [delivery for delivery in found if delivery.status == "loaded"]
+    numbers = {
+        "files": len(loaded),
+        "rows": sum(delivery.rows or 0 for delivery in loaded),
+        "bytes": sum(delivery.size_bytes for delivery in loaded),
+        "rejected": sum(delivery.status == "rejected" for delivery in found),
+    }
+    troubled_first = sorted(reversed(found), key=lambda delivery: (not delivery.error, not delivery.warnings))
+    rows: list[Row] = [
+        {"file": d.source_name, "status": d.status, "rows": d.rows, "bytes": d.size_bytes, "note": d.note()}
+        for d in troubled_first
+    ]
+    return numbers | _tables(deliveries=rows)
+
+
+def view(ledger: ViewLedger) -> Metadata:
+    results = list(ledger.files.values())
+    numbers = {
+        "files": sum(len(result.paths) for result in results),
+        "rows": sum(result.rows for result in results),
+        "bytes": sum(result.size_bytes for result in results),
+        "dropped": sum(result.dropped for result in results),
+        "failed": sum(result.error is not None for result in results),
+    }
+    troubled_first = sorted(reversed(results), key=lambda result: (not result.error, not result.warning))
+    rows: list[Row] = [
+        {"file": r.source_name, "rows": r.rows, "dropped": r.dropped, "note": r.error or r.warning}
+        for r in troubled_first
+    ]
+    types = {name: "json" for row in ledger.preview for name in row}
+    return numbers | _tables(deliveries=rows) | _contents(types, ledger.preview, numbers["rows"])
+
+
+def _contents(types: Mapping[str, str], preview: Preview, rows: int) -> Metadata:
+    columns = [dg.TableColumn(name, kind) for name, kind in list(types.items())[:_MOST_COLUMNS]]
+    schema = {"dagster/column_schema": dg.TableSchema(columns)} if columns else {}
+    return {"dagster/partition_row_count": rows} | schema | _tables(preview=preview)
+
+
+def _tables(**tables: Sequence[Row]) -> Metadata:
+    return {name: table(rows) for name, rows in tables.items() if any(rows)}

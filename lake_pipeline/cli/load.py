@@ -1,0 +1,52 @@
+"""`load` and `backfill`: their options. `work` does the rest."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from lake_pipeline.cli import project
+
+if TYPE_CHECKING:
+    from lake_pipeline.cli.work import Work
+
+
+@click.command()
+@project.feed_option
+def load(feeds: Sequence[str]) -> None:
+    """Take in the files that wait in the inputs."""
+    with _working(feeds) as work:
+        work.load()
+
+
+@click.command()
+@click.option("--from", "first", type=project.DAY, required=True, metavar="DAY", help="The first day, as 2026-01-31.")
+@click.option("--to", "last", type=project.DAY, required=True, metavar="DAY", help="The last day.")
+@project.feed_option
+@click.option("--force", is_flag=True, help="Also make again what is up to date.")
+def backfill(first: datetime, last: datetime, feeds: Sequence[str], force: bool) -> None:
+    """Make what is missing or stale, from the archive."""
+    if first > last:
+        raise click.UsageError("--from is after --to")
+    with _working(feeds) as work:
+        start, today = work.config.start_date, work.config.today()
+        if last.date() < start or first.date() > today:
+            raise click.UsageError(f"the partitions run from {start} to {today}")
+        work.backfill(max(first.date(), start), min(last.date(), today), force)
+
+
+@contextmanager
+def _working(feeds: Sequence[str]) -> Iterator["Work"]:
+    from lake_pipeline.cli.progress import watching
+    from lake_pipeline.cli.work import Work
+    from lake_pipeline.ingest.workers import Workers
+
+    config = project.config()
+    with project.plain_errors():
+        with Workers() as workers, watching() as watcher:
+            work = Work(config, project.feed_names(config, feeds), workers, watcher)
+            yield work
+        went_well = work.sum_up()
+    raise click.exceptions.Exit(0 if went_well else 1)

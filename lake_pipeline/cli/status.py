@@ -1,0 +1,86 @@
+"""`status`: the metadata table, and what needs an operator."""
+
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from lake_pipeline.cli import project
+
+if TYPE_CHECKING:
+    from lake_pipeline.monitor.health import Health
+    from lake_pipeline.monitor.report import Report
+
+_LISTED_PER_FEED = 20
+
+
+@click.command()
+@project.feed_option
+@click.option("--from", "first", type=project.DAY, metavar="DAY", help="The first day, as 2026-01-31.")
+@click.option("--to", "last", type=project.DAY, metavar="DAY", help="The last day.")
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    type=click.Choice(["loaded", "rejected", "superseded", "failed"], case_sensitive=False),
+    help="Only these deliveries; failed means rejected or failed in a view. May be repeated.",
+)
+@click.option("--paths", "with_paths", is_flag=True, help="Show where each file went.")
+@click.option("--json", "as_json", is_flag=True, help="Print a delivery a line.")
+def status(
+    feeds: Sequence[str],
+    first: datetime | None,
+    last: datetime | None,
+    statuses: Sequence[str],
+    with_paths: bool,
+    as_json: bool,
+) -> None:
+    """List the deliveries, overdue feeds and files left waiting."""
+    from lake_pipeline.catalog.feed import FeedCatalog
+    from lake_pipeline.cli import tables
+    from lake_pipeline.monitor.health import health_of
+    from lake_pipeline.monitor.report import reports
+
+    if first and last and first > last:
+        raise click.UsageError("--from is after --to")
+    config = project.config()
+    catalogs = [FeedCatalog(config, feed) for feed in project.feed_names(config, feeds)]
+    with project.plain_errors():
+        found = (
+            report
+            for catalog in catalogs
+            for day in catalog.days(first.date() if first else None, last.date() if last else None)
+            for report in reports(catalog, day)
+            if not statuses or report.delivery.status in statuses or ("failed" in statuses and report.has_failed())
+        )
+        if as_json:
+            sys.stdout.buffer.writelines(map(_json_line, found))
+            sys.stdout.flush()
+        elif every := list(found):
+            click.echo(f"{tables.deliveries(every, with_paths=with_paths)}\n{tables.totals(every)}")
+        else:
+            click.echo("No deliveries.")
+    for catalog in catalogs:
+        for line in _troubles(health_of(catalog, datetime.now(UTC))):
+            click.secho(tables.plain(f"{catalog.name}: {line}"), fg="yellow", err=as_json)
+
+
+def _json_line(report: "Report") -> bytes:
+    import msgspec
+
+    views = {"view_errors": report.view_errors(), "view_warnings": report.view_warnings()}
+    fields = msgspec.structs.asdict(report.delivery) | {name: notes for name, notes in views.items() if notes}
+    return msgspec.json.encode(fields) + b"\n"
+
+
+def _troubles(health: "Health") -> list[str]:
+    lines = [f"{name} is left in the input: it {reason}" for name, reason in health.left_waiting.items()]
+    if len(lines) > _LISTED_PER_FEED:
+        lines[_LISTED_PER_FEED:] = [f"{len(lines) - _LISTED_PER_FEED:,} more files are left in the input"]
+    if health.storage_fault:
+        lines.append(health.storage_fault)
+    if health.overdue:
+        lines.append(f"overdue. {health.lateness()}")
+    return lines

@@ -1,0 +1,1 @@
+"""What an operator needs to be told, worked out without Dagster."""

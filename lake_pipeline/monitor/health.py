@@ -1,0 +1,73 @@
+"""Whether a feed's delivery is overdue, and which files are left in its input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+
+from croniter import croniter
+
+from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.config.model import Config
+from lake_pipeline.ingest.convert import printable
+from lake_pipeline.ingest.discover import Survey, survey
+from lake_pipeline.storage import Entry, StorageError
+
+_FILES_PER_LOOK = 20_000
+
+
+@dataclass
+class Health:
+    feed: str
+    expects: bool
+    overdue: datetime | None = None  # when the missing delivery was due
+    last_arrival: datetime | None = None
+    left_waiting: dict[str, str] = field(default_factory=dict)  # each file's reason
+    storage_fault: str | None = None
+
+    def lateness(self) -> str:
+        last = f"the last came on {self.last_arrival:%Y-%m-%d at %H:%M}" if self.last_arrival else "none has come yet"
+        return f"A delivery was due on {self.overdue:%Y-%m-%d at %H:%M %Z}; {last}."
+
+
+def health_of(catalog: FeedCatalog, now: datetime) -> Health:
+    config, expect = catalog.config, catalog.feed.expect
+    health = Health(catalog.name, expects=expect is not None)
+    try:
+        found = survey(catalog, now, limit=_FILES_PER_LOOK)
+    except StorageError as error:
+        health.storage_fault = str(error)
+        return health
+    health.left_waiting = {printable(entry.path): why for entry, why in sorted(_left_waiting(catalog, found, now))}
+    unloaded = [*(file.entry for file in found.ready), *found.settling]
+    arrivals = [*found.queue.arrivals, *(datetime.fromtimestamp(entry.changed_at, config.zone) for entry in unloaded)]
+    health.last_arrival = max(arrivals).astimezone(config.zone) if arrivals else None
+    health.overdue = missed_deadline(config, expect, arrivals, now) if expect else None
+    return health
+
+
+def missed_deadline(config: Config, expect: str, arrivals: Sequence[datetime], now: datetime) -> datetime | None:
+    """The latest deadline, unless a file has come for it, early or late."""
+    deadlines = croniter(expect, now.astimezone(config.zone))
+    due, previous, earlier = (deadlines.get_prev(datetime) for _ in range(3))
+    if due < datetime.combine(config.start_date, time(), config.zone):
+        return None
+    # After a missed deadline, a file that is nearer to it than to the next one is the late one, not the next.
+    previous_was_met = any(earlier < arrival <= previous for arrival in arrivals)
+    since = previous if previous_was_met or arrivals and min(arrivals) > previous else previous + (due - previous) / 2
+    return None if any(arrival > since for arrival in arrivals) else due
+
+
+def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterator[tuple[Entry, str]]:
+    feed = catalog.feed
+    too_long = f"for over {feed.max_wait_minutes:g} minutes"
+    patience_ended = now.timestamp() - feed.max_wait_minutes * 60
+    # Without a sensor a file is meant to wait for the schedule.
+    last_load = croniter(feed.schedule, datetime.fromtimestamp(patience_ended, catalog.config.zone)).get_prev(float)
+    for file in found.ready:
+        if file.claim.problem:
+            yield file.entry, file.claim.problem
+        elif file.entry.changed_at < (patience_ended if feed.sensor else last_load):
+            yield file.entry, f"has waited {too_long}" if feed.sensor else "was not taken by the scheduled load"
+    yield from ((entry, f"does not match the pattern {feed.pattern}") for entry in found.unmatched)
+    for entries, reason in ((found.being_written, "been open for writing"), (found.temporary, "had a temporary name")):
+        yield from ((entry, f"has {reason} {too_long}") for entry in entries if entry.changed_at < patience_ended)
