@@ -13,6 +13,8 @@ from lake_pipeline.storage.store import StorageError
 
 Cleaner = Callable[[Path], None]
 
+_PREFIX = "lake-pipeline-scratch-"
+
 
 @contextmanager
 def os_errors(place: Path) -> Iterator[None]:
@@ -28,13 +30,13 @@ def discard(folder: Path) -> None:
 
 
 @contextmanager
-def claimed_folder(parent: Path, clean: Cleaner = discard) -> Iterator[Path]:
+def claimed_folder(parent: Path, clean: Cleaner = discard, mode: int = 0o777) -> Iterator[Path]:
     """A new folder in `parent`, which `clean` removes afterwards: now, or in `clean_abandoned` after a kill."""
     with os_errors(parent):
         folder, lock = _claim(parent)
     try:
         with os_errors(parent):
-            folder.mkdir()
+            folder.mkdir(mode)
         yield folder
     finally:
         with os_errors(parent):
@@ -44,14 +46,14 @@ def claimed_folder(parent: Path, clean: Cleaner = discard) -> Iterator[Path]:
 def clean_abandoned(parent: Path, clean: Cleaner = discard) -> None:
     """Clean the folders in `parent` whose owners are dead."""
     with os_errors(parent):
-        for name in {path.stem for path in _children(parent)}:
+        for name in {child.removesuffix(".lock") for child in _children(parent) if child.startswith(_PREFIX)}:
             with suppress(Timeout, FileNotFoundError, PermissionError):  # in use, just cleaned, another user's
                 _give_up(parent / name, _lock(parent / name), clean)
 
 
-def _children(parent: Path) -> list[Path]:
+def _children(parent: Path) -> list[str]:
     try:
-        return list(parent.iterdir())
+        return os.listdir(parent)
     except FileNotFoundError:
         return []
 
@@ -65,7 +67,7 @@ def _lock(folder: Path) -> FileLock:
 def _claim(parent: Path) -> tuple[Path, FileLock]:
     # Until it is locked, a neighbour may take the new file for abandoned, or remove `parent` as empty.
     for _ in range(100):
-        folder = parent / secrets.token_hex(8)
+        folder = parent / (_PREFIX + secrets.token_hex(8))
         with suppress(Timeout, FileNotFoundError, FileExistsError):
             lock = _lock(folder)
             if os.path.exists(lock.lock_file):
@@ -79,6 +81,5 @@ def _give_up(folder: Path, lock: FileLock, clean: Cleaner) -> None:
         clean(folder)
         with suppress(OSError):
             os.unlink(lock.lock_file)
-            folder.parent.rmdir()
     finally:
         lock.release()

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from lake_pipeline.storage.scratch import os_errors
-from lake_pipeline.storage.store import Lock, LockLost
+from lake_pipeline.storage.store import Lock, LockLost, StorageError
 
 
 class _HeldFile:
@@ -31,15 +31,22 @@ class _HeldFile:
 @contextmanager
 def hold_file(file: Path, *, wait: bool) -> Iterator[Lock | None]:
     lock = FileLock(file, thread_local=False)
-    with os_errors(file.parent):
-        try:
-            lock.acquire(blocking=wait)
-            held = _HeldFile(file)
-        except Timeout:
-            held = None
+    held = None
     try:
+        with os_errors(file.parent), suppress(Timeout):
+            held = _acquire(lock, file, wait)
         yield held
     finally:
         if held:
             held.forget()
         lock.release()
+
+
+def _acquire(lock: BaseFileLock, file: Path, wait: bool) -> _HeldFile:
+    # A neighbour may delete the file as it is locked, or prune its folder as it is made.
+    for _ in range(100):
+        with suppress(FileNotFoundError, FileExistsError):
+            lock.acquire(blocking=wait)
+            return _HeldFile(file)
+        lock.release()
+    raise StorageError(f"cannot make the lock file {file}")

@@ -30,6 +30,7 @@ class Remover:
         with claimed_folder(self._holding(), self._empty) as holder, Tree(self._root) as tree, Tree(self._root) as held:
             (holder / "versions").write_text("\n".join(without_ctime(entry.version) for entry in entries))
             problems = [self._delete(tree, held, holder, entry) for entry in entries]
+        self.finish_interrupted()
         folders = {
             entry.path.rpartition("/")[0] for entry, problem in zip(entries, problems, strict=True) if not problem
         }
@@ -37,7 +38,10 @@ class Remover:
         return problems
 
     def finish_interrupted(self) -> None:
-        clean_abandoned(self._holding(), self._empty)
+        if (holding := self._holding()).exists():
+            clean_abandoned(holding, self._empty)
+            with suppress(OSError):
+                holding.rmdir()
 
     def _holding(self) -> Path:
         holding = self._root / HOLDING

@@ -141,8 +141,8 @@ class LocalStore:
             with claimed_folder(parent) as folder:
                 yield folder
         finally:
-            with suppress(OSError):
-                parent.parent.rmdir()
+            with Tree(self.root) as tree:
+                tree.prune(_SCRATCH)
 
     def lock(self, path: str, *, wait: bool = True) -> AbstractContextManager[Lock | None]:
         return hold_file(self.root.joinpath(*split_path(path)), wait=wait)
