@@ -38,4 +38,6 @@ def read(file: Path, feed_name: str | None) -> None:
 
 def _report(detected: formats.Detected) -> str:
     pinned = yaml.safe_dump(detected.as_options(), sort_keys=False, allow_unicode=True)
-    return "\n".join([pinned.rstrip(), f"# rows: {detected.rows}", *(f"# warning: {text}" for text in detected.warnings)])
+    return "\n".join(
+        [pinned.rstrip(), f"# rows: {detected.rows}", *(f"# warning: {text}" for text in detected.warnings)]
+    )

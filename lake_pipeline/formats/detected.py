@@ -20,6 +20,10 @@ class Detected:
     warnings: list[str] = field(default_factory=list)
     suffix: str = ""  # of the lake file
 
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
     def as_options(self) -> dict[str, Any]:
         """The feed options that pin what was detected."""
         names = ("format", "encoding", "delimiter", "sheet", "header_row", "decimal", "day_first")

@@ -35,8 +35,12 @@ class ReadOptions(BaseModel):
     header_row: int | None = Field(
         None, ge=0, strict=True, description="The header's line or sheet row, from 1; 0 if the table has no header."
     )
-    skip_rows: int = Field(
-        0, ge=0, le=50, strict=True, description="How many filled rows under the header, such as units, are not records."
+    skip_rows: int | None = Field(
+        None,
+        ge=0,
+        le=50,
+        strict=True,
+        description="How many filled rows under the header are not records; 0 keeps all.",
     )
     skip_footer: int | None = Field(
         None, ge=0, le=10_000, strict=True, description="How many filled rows at the end are not records; 0 keeps all."

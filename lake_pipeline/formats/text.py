@@ -86,7 +86,9 @@ def _detect(sample: bytes) -> str:
 
     verdict = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample), no_match_encoding=None)
     if verdict["encoding"] is None:
-        raise Rejected("this is not text in a usual encoding; set `encoding`, or `format` if it is another kind of file")
+        raise Rejected(
+            "this is not text in a usual encoding; set `encoding`, or `format` if it is another kind of file"
+        )
     encoding = codecs.lookup(verdict["encoding"]).name
     if encoding == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
         line = sample.splitlines()[0]
@@ -105,4 +107,6 @@ def _refuse_garbling(sample: bytes, encoding: str) -> None:
         text = sample.decode()
     except UnicodeDecodeError:
         return
-    raise Rejected(f"the text is utf-8 ({shown(text.splitlines()[0])}) and would be garbled as {encoding}; set `encoding`")
+    raise Rejected(
+        f"the text is utf-8 ({shown(text.splitlines()[0])}) and would be garbled as {encoding}; set `encoding`"
+    )

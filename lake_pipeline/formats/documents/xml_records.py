@@ -72,7 +72,9 @@ class _Parser:
             self._expat.Parse(data, final)
         except expat.ExpatError as error:
             cause = "the XML is cut short before its end" if final else "not well-formed XML"
-            raise Rejected(f"line {error.lineno}, column {error.offset + 1}: {cause}: {expat.ErrorString(error.code)}") from None
+            raise Rejected(
+                f"line {error.lineno}, column {error.offset + 1}: {cause}: {expat.ErrorString(error.code)}"
+            ) from None
         self._check_size(self._fed)
         records, self._records = self._records, []
         return records

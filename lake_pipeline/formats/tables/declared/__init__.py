@@ -1,0 +1,1 @@
+"""Columns with a declared type. Each type's reader turns a column into that type's standard spelling."""

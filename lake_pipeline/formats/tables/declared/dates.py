@@ -1,0 +1,134 @@
+"""Dates and times as people write them. Days and times of day both repeat, so each distinct one is read once."""
+
+import re
+from datetime import date, time
+from functools import lru_cache, partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lake_pipeline.formats.tables import arrays
+from lake_pipeline.formats.tables.declared.reading import Reading, Unreadable, each
+
+_MONTH_NAMES = (
+    "january januar jänner janvier январь января",
+    "february februar février февраль февраля",
+    "march märz maerz mrz mär mars март марта",
+    "april avril апрель апреля",
+    "may mai май мая",
+    "june juni juin июнь июня",
+    "july juli juillet июль июля",
+    "august août август августа",
+    "september septembre сентябрь сентября",
+    "october oktober octobre октябрь октября",
+    "november novembre ноябрь ноября",
+    "december dezember décembre декабрь декабря",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, None)
+    if name[:length] != "jui"  # juin or juillet
+}
+_NAME, _YEAR = r"(?P<month>[^\W\d_]+)\.?", r"(?P<year>\d{4}|\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_SPELLINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}(?: ?г)?\.?",
+        r"(?P<year>[12]\d{3}|9999)(?P<month>\d\d)(?P<day>\d\d)",
+        rf"(?P<first>\d\d?)/(?P<second>\d\d?)/{_YEAR}",
+        r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
+        rf"(?:[^\W\d_]+,? )?{_DAY}\.?[- /]?{_NAME},?[- /]?{_YEAR}(?: ?г\.?)?",
+        rf"(?:[^\W\d_]+,? )?{_NAME}[- ]{_DAY}(?:, ?|[- ])(?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}})[- ]{_NAME}[- ]{_DAY}",
+    )
+]
+_TIME = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?|uhr)? ?(?:(z|utc|gmt)|(?:utc|gmt)?([-+]\d\d)(?::?(\d\d))?)?"
+)
+_DAY_AND_TIME = r"(?s)\A(?P<day>.*?)(?:(?:T|,? +)(?P<time>[0-9][0-9]?:[0-9][0-9].*))?\z"
+_COMPACT = re.compile(r"(\d{8})[T _]?(\d\d)(\d\d)(\d\d)(Z?)")
+_split = re.compile(_DAY_AND_TIME.replace(r"\z", r"\Z")).match
+_LONGEST = 80
+
+
+def read_dates(column: pa.Array, day_first: bool) -> Reading:
+    return Reading(each(column, partial(_date, day_first=day_first)), spelled=_has_order(column))
+
+
+def read_datetimes(column: pa.Array, day_first: bool) -> Reading:
+    """ISO times; an offset from UTC stays as it is."""
+    if b":" not in arrays.content(column).to_pybytes():
+        column = arrays.mapped(column, lambda text: _COMPACT.sub(r"\1T\2:\3:\4\5", text))
+    parts = pc.extract_regex(column, _DAY_AND_TIME)
+    days = each(parts.field("day"), partial(_date, day_first=day_first))
+    times = each(parts.field("time"), _time)
+    empty = arrays.is_empty(days)
+    if (dayless := pc.and_not(empty, arrays.is_empty(parts.field("time")))).true_count:
+        raise Unreadable(arrays.first(dayless))
+    zoned = pc.or_(pc.match_substring(times, "+"), pc.match_substring(times, "-")).true_count
+    units = {"times with a UTC offset": zoned, "times without one": len(column) - empty.true_count - zoned}
+    texts = pc.if_else(empty, days, arrays.joined(days, times, separator="T"))
+    return Reading(texts, _has_order(parts.field("day")), frozenset(unit for unit in units if units[unit]))
+
+
+def _has_order(days: pa.Array) -> bool:
+    return any(map(re.compile(r"\s*\d\d?[-/]\d").match, days.unique().to_pylist()))
+
+
+def _date(text: str, day_first: bool) -> str:
+    if len(text) > _LONGEST and len(text := text.strip()) > _LONGEST:
+        raise ValueError
+    return _short_date(text, day_first)
+
+
+@lru_cache(maxsize=20_000)
+def _short_date(text: str, day_first: bool) -> str:
+    day, clock = _split(" ".join(text.split())).groups()  # type: ignore[union-attr]
+    if clock and not _time(clock).removeprefix("00:00:00").startswith(("+", "-")) and _time(clock) != "00:00:00":
+        raise ValueError("it has a time of day; declare the column as datetime")
+    if not day:
+        return ""
+    if not (match := next(filter(None, (spelling.fullmatch(day.lower()) for spelling in _SPELLINGS)), None)):
+        raise ValueError("it may be a spreadsheet's day number; have it formatted as a date" * _is_serial(day))
+    parts = match.groupdict()
+    if "first" in parts:
+        parts["day"], parts["month"] = (parts["first"], parts["second"])[:: 1 if day_first else -1]
+    month = int(parts["month"]) if parts["month"].isdecimal() else _MONTHS.get(parts["month"], 0)
+    year = _year(parts["year"])
+    try:
+        return date(year, month, int(parts["day"])).isoformat()
+    except ValueError:
+        raise ValueError("there is no such day") from None
+
+
+def _is_serial(text: str) -> bool:
+    return bool(re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text))
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    if len(digits) == 4:
+        return year
+    if 50 <= year < 70:
+        raise ValueError(f"the year may be 19{digits} or 20{digits}")
+    return year + (2000 if year < 50 else 1900)
+
+
+@lru_cache(maxsize=90_000)  # every second of the day
+def _time(text: str) -> str:
+    if not text:
+        return "00:00:00"
+    if not (match := _TIME.fullmatch(" ".join(text.lower().split()))):
+        raise ValueError
+    hour, minute, second, fraction, half, utc, offset_hours, offset_minutes = match.groups("")
+    if fraction[6:].strip("0"):
+        raise ValueError("it is finer than a microsecond; declare the column as string")
+    if (half and not 1 <= int(hour) <= 12) or abs(int(offset_hours or 0)) > 14 or int(offset_minutes or 0) > 59:
+        raise ValueError
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    clock = time(hours, int(minute), int(second or 0), int(fraction[:6].ljust(6, "0"))).isoformat()
+    return clock + ("+00:00" if utc else f"{offset_hours}:{offset_minutes or '00'}" if offset_hours else "")

@@ -1,0 +1,106 @@
+"""How the cells of a text table are told apart. The csv module and Arrow parse; both see only well-formed records."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lake_pipeline.formats.tables import arrays
+from lake_pipeline.formats.tables.grid import Row
+
+NO_DELIMITER = "\x1e"  # for a single column
+SMALL_BYTES = 20_000  # below this, setting Arrow up costs more than it saves
+
+csv.field_size_limit(2**31 - 1)  # `max_record_mb` is the limit
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quoting: bool = True
+    spaced: bool = False  # a space stands between a delimiter and an opening quote
+
+    def rows(self, text: str, first_line: int) -> Iterator[Row]:
+        reader = csv.reader(
+            io.StringIO(text, newline=""),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
+            skipinitialspace=self.spaced,
+        )
+        number, after_gap = first_line, False
+        for cells in reader:
+            if filled := cells and (cells[0].strip() or "".join(cells).strip()):
+                yield tuple.__new__(Row, (number, cells, after_gap))  # twice as quick as Row(...)
+            number, after_gap = first_line + reader.line_num, not filled
+
+    def columns(self, records: bytes, width: int) -> list[pa.Array] | None:
+        """The records by column, or None if one of them is not `width` wide."""
+        if self.spaced or records.startswith(b"\xef\xbb\xbf"):  # Arrow would drop that character
+            return None
+        names = list(map(str, range(width)))
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(records),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(records) + 1),
+                pyarrow.csv.ParseOptions(self.delimiter, '"' if self.quoting else False, newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, arrays.TEXT), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return [column.chunk(0) for column in table.combine_chunks().columns] if table.num_rows else None
+
+    def end_of_records(self, lines: bytes) -> int:
+        """How far `lines` are whole records with sound quotes."""
+        if not self.quoting or b'"' not in lines:
+            return len(lines)
+        if len(lines) > SMALL_BYTES and (end := _even_quotes(lines)):
+            whole = pa.Array.from_buffers(pa.binary(end), 1, [None, pa.py_buffer(lines)]).cast(pa.binary())
+            if pc.match_substring_regex(whole, rf"\A{_records(self, possessive='')}\z").true_count:
+                return end
+        return _compiled(_records(self, possessive="+")).match(lines).end()  # type: ignore[union-attr]
+
+    def stray_quote(self, record: bytes) -> int | None:
+        """Where an unsound record has text after a closing quote; None if the quote is only still open."""
+        delimiter, cell = _escaped(self), _cell(self, "+")
+        match = _compiled(rf'(?:{cell}{delimiter})*+ *"(?:[^"]++|"")*+"').match(record)
+        return match.end() if match else None
+
+
+def _escaped(dialect: Dialect) -> str:
+    return rf"\x{ord(dialect.delimiter):02x}"
+
+
+def _cell(dialect: Dialect, possessive: str) -> str:
+    """A cell is in quotes, or does not start with one: inch marks and company names have bare quotes inside."""
+    ends, many = rf"{_escaped(dialect)}\r\n", "*" + possessive
+    lead = f" {many}" if dialect.spaced else ""
+    trail = "" if dialect.delimiter == " " else f" {many}"
+    return rf'{lead}(?:"[^"]{many}(?:""[^"]{many}){many}"{trail}|[^"{ends}][^{ends}]{many}|)'
+
+
+def _records(dialect: Dialect, possessive: str) -> str:
+    """The grammar, for RE2 and, made possessive so that it never backtracks, for `re`."""
+    cell = _cell(dialect, possessive)
+    end = r"(?:\r\n|[\r\n]|\Z)" if possessive else r"[\r\n]"
+    return rf"(?:{cell}(?:{_escaped(dialect)}{cell})*{possessive}{end})*{possessive}"
+
+
+@lru_cache
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
+
+
+def _even_quotes(lines: bytes) -> int:
+    """A guess at the last line end outside quotes. Bare quotes mislead it, so the grammar has the last word."""
+    end, odd = len(lines), lines.count(b'"') % 2
+    for _ in range(200):
+        if not odd:
+            return end
+        start = lines.rfind(b"\n", 0, max(end - 1, 0)) + 1
+        end, odd = start, odd ^ (lines.count(b'"', start, end) % 2)
+    return len(lines)

@@ -1,0 +1,1 @@
+"""Excel workbooks. calamine reads the values; `xlsx` and `xls` find out what it does not tell."""

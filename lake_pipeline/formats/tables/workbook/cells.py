@@ -1,0 +1,77 @@
+"""Excel's values as a person would type them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from python_calamine import CellError
+
+from lake_pipeline.formats.tables.grid import Exact
+
+_PADDING = re.compile(r'(?:0|[- /()+]|\\.|"[^"]*")+')
+_FORMAT_PART = re.compile(r'\\(.)|"([^"]*)"|(.)')
+
+
+@dataclass
+class Hidden:
+    """What calamine leaves out about a sheet's cells. Rows and columns count from 0."""
+
+    padded: dict[int, dict[int, str]] = field(default_factory=dict)  # number formats, by column and row
+    uncalculated: list[tuple[int, int]] = field(default_factory=list)  # row and column
+
+
+def padding(number_format: str) -> str | None:
+    """The format, if it makes a code of a number, as `00000` or `000-0000` do."""
+    positive = re.sub(r"\[[^]]*\]", "", number_format.partition(";")[0])
+    if _PADDING.fullmatch(positive) and sum(match[3] == "0" for match in _FORMAT_PART.finditer(positive)) > 1:
+        return positive
+    return None
+
+
+def padded(number: int, number_format: str) -> str:
+    if not number_format.strip("0"):
+        return str(number).zfill(len(number_format))
+    parts = _FORMAT_PART.findall(number_format)
+    slots = sum(plain == "0" for _, _, plain in parts)
+    digits = str(number).zfill(slots)
+    fill = iter([digits[: len(digits) - slots + 1], *digits[len(digits) - slots + 1 :]])
+    return "".join(next(fill) if plain == "0" else escaped + quoted + plain for escaped, quoted, plain in parts)
+
+
+def column_texts(values: Sequence[Any]) -> Sequence[str]:
+    types = set(map(type, values))
+    if types == {str}:
+        return values
+    if len(types) == 1:
+        return list(map(_TEXT[types.pop()], values))
+    if {date, datetime} <= types:  # calamine gives midnight as a date
+        values = [datetime.combine(value, time()) if type(value) is date else value for value in values]
+    return [_TEXT[type(value)](value) for value in values]
+
+
+def _number(number: float) -> str:
+    if number.is_integer() and -(2**53) <= number <= 2**53:
+        return str(int(number))
+    text = f"{number:.15g}"  # Excel shows 15 digits; the rest is noise
+    return Exact(format(Decimal(text), "f") if "e" in text else text)
+
+
+def _duration(duration: timedelta) -> str:
+    minutes, seconds = divmod(round(abs(duration.total_seconds())), 60)
+    return f"{'-' * (duration < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+
+
+_TEXT: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    float: _number,
+    bool: {True: "true", False: "false"}.__getitem__,
+    date: date.isoformat,
+    datetime: datetime.isoformat,
+    time: time.isoformat,
+    timedelta: _duration,
+    CellError: lambda error: str(error.value),
+}

@@ -1,0 +1,87 @@
+"""A table as lake CSV, Parquet or JSON Lines."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lake_pipeline.formats.options import ColumnType
+from lake_pipeline.formats.tables import arrays
+from lake_pipeline.formats.tables.table import Table
+
+_ROW_GROUP_BYTES = 12 << 20
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
+
+
+def write_csv(table: Table, target: Path) -> None:
+    """UTF-8 with a header, commas and LF, and quotes only where a cell needs them."""
+    header = ",".join(
+        '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name for name in table.types
+    )
+    with open(target, "wb") as file:
+        file.write(f"{header}\n".encode())
+        for columns in table.texts():
+            *cells, last = map(_csv_cells, columns)
+            if not cells:  # readers pass over an empty line
+                last = pc.if_else(arrays.is_empty(last), arrays.scalar('""'), last)
+            file.write(arrays.content(arrays.joined(*cells, arrays.joined(last, "\n"), separator=",")))
+
+
+def _csv_cells(column: pa.Array) -> pa.Array:
+    data = arrays.content(column).to_pybytes()
+    needs_quotes = None
+    for character in '",\r\n':
+        if ord(character) in data:
+            found = pc.match_substring(column, character)
+            needs_quotes = found if needs_quotes is None else pc.or_(needs_quotes, found)
+    if needs_quotes is None:
+        return column
+    inner = pc.replace_substring(column, '"', '""') if b'"' in data else column
+    return pc.if_else(needs_quotes, arrays.joined('"', inner, '"'), column)
+
+
+def write_parquet(table: Table, target: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    schema = table.schema
+    with open(target, "wb") as file, ParquetWriter(file, schema) as writer:
+        group, size = [], 0
+        for columns in table.values():
+            group.append(pa.RecordBatch.from_arrays(columns, schema=schema))
+            size += group[-1].nbytes
+            if size > _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def json_lines(table: Table) -> Iterator[bytes]:
+    keys = [("," if position else "{") + _json_text(name) + ":" for position, name in enumerate(table.types)]
+    step = max(1, (4 << 20) // sum(map(len, keys)))  # every record repeats the names
+    for columns in table.texts():
+        values = list(map(_json_values, columns, table.types.values()))
+        for start in range(0, len(columns[0]), step):
+            parts = [
+                part for key, column in zip(keys, values, strict=True) for part in (key, column.slice(start, step))
+            ]
+            yield arrays.content(arrays.joined(*parts, "}\n")).to_pybytes()
+
+
+def _json_values(column: pa.Array, type: ColumnType) -> pa.Array:
+    if type in ("int", "float", "bool"):
+        values = column
+    elif arrays.content(column).to_pybytes().translate(None, _NEEDS_NO_ESCAPE):
+        values = arrays.mapped(column, _json_text)
+    else:
+        values = arrays.joined('"', column, '"')
+    empty = arrays.is_empty(column)
+    return pc.if_else(empty, arrays.scalar("null"), values) if empty.true_count else values
+
+
+def _json_text(text: str) -> str:
+    return msgspec.json.encode(text).decode()
