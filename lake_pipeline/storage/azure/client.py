@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +19,7 @@ from lake_pipeline.storage.account import Account
 from lake_pipeline.storage.azure.transfers import CHUNK_BYTES, CONNECT_SECONDS, CONNECTIONS
 from lake_pipeline.storage.store import StorageError
 
-READ_SECONDS = 15
+READ_SECONDS = 30
 
 
 def container_client(account: Account, container: str) -> ContainerClient:
@@ -46,6 +47,8 @@ def _resource(account: Account, secret: str) -> AzureBlobStorageResource:
 
 @lru_cache(maxsize=32)
 def _service(account: Account, secret: str, _process: int) -> BlobServiceClient:
+    if account.key_env and not re.fullmatch(r"[A-Za-z0-9+/]+=*", secret):
+        raise StorageError(f"{account.key_env} must hold an account key alone, not a connection string or a SAS")
     with _resource(account, secret).get_client() as signed_in:
         if account.sas_env and "sig=" not in signed_in.url:
             raise StorageError(f"{account.sas_env} must hold a SAS token: the part of a SAS address after the `?`")
@@ -75,6 +78,10 @@ def _connection_options(url: str) -> dict[str, Any]:
 
 class _BriefRetry(ExponentialRetry):
     """Rides out a hiccup. A longer outage fails the run, which is tried again later."""
+
+    def increment(self, settings: dict[str, Any], request: Any, response: Any = None, error: Any = None) -> bool:
+        waited_in_vain = isinstance(getattr(error, "inner_exception", None), requests.ReadTimeout)
+        return not waited_in_vain and super().increment(settings, request, response, error)
 
     def get_backoff_time(self, settings: dict[str, Any]) -> float:
         return random.uniform(0.05, 0.1) * 3.0 ** int(settings["count"])

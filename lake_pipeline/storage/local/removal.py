@@ -84,5 +84,7 @@ class Remover:
                 self._judge(tree, held_path.split("/", len(top))[-1], held, held_path, doomed)
         with suppress(OSError):
             (holder / "versions").unlink(missing_ok=True)
-            for folder, _, _ in os.walk(holder, topdown=False):
-                os.rmdir(folder)
+            for _, folders, _, parent in os.fwalk(holder, topdown=False):
+                for folder in folders:
+                    os.rmdir(folder, dir_fd=parent)
+            holder.rmdir()

@@ -45,15 +45,18 @@ def rename_without_replacing(name: str, source_folder: int, new_name: str, targe
 
 def _fsync_each(paths: Iterable[str | Path]) -> None:
     for path in paths:
-        with suppress(FileNotFoundError):  # a folder that was emptied and pruned since
+        try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             try:
                 os.fsync(descriptor)
-            except OSError as error:
-                if error.errno != errno.EINVAL:  # some network file systems cannot sync a folder
-                    raise
             finally:
                 os.close(descriptor)
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG:
+                os.sync()
+            # A folder may be gone by now, and some network file systems cannot sync one.
+            elif error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL):
+                raise
 
 
 @cache
