@@ -1,0 +1,164 @@
+"""The plan of a shift: its levels in the order they run, what each reads, and its writes."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from lake_pipeline.jolt.analysis.levels import (
+    At,
+    Capture,
+    Count,
+    Find,
+    Into,
+    Level,
+    Move,
+    Term,
+    Text,
+    may_equal,
+    within,
+)
+from lake_pipeline.jolt.analysis.output import Slot, Write, is_whole_key
+from lake_pipeline.jolt.runtime.walking import star_pattern
+from lake_pipeline.jolt.syntax.attributes import is_fixed
+from lake_pipeline.jolt.syntax.keys import ANY, Constant, Index, Itself, KeyOf, Literal, Lookup, Star, Template
+from lake_pipeline.jolt.syntax.rules import Rule, Step, at, precedence
+from lake_pipeline.jolt.values import as_index
+
+Source = tuple[Text | None, ...]  # a path in the input; None is any key or index
+SPECIAL = Itself | KeyOf | Constant | Lookup
+ROOT = Into(Text(("root",)))
+
+_MOST_COMPARED = 64
+
+
+class ShiftPlan:
+    """`shared` says that the input may hold one container in several places, as an earlier step can leave it."""
+
+    def __init__(self, step: Step, shared: bool) -> None:
+        self._shared = shared
+        self.root = Level(Level())
+        self.output = Slot(None, ROOT, self.root)
+        self.writes: dict[Level, list[Write]] = defaultdict(list)
+        self.lookups: dict[Level, Find] = {}  # of the rules whose key is one
+        self.sources: dict[Level | None, Source] = {self.root: (), self.root.parent: ()}
+        self.reads: list[tuple[Source, bool]] = []  # each with whether all of the value is needed
+        self._count = 0
+        self._expand(self.root, step.rules)
+
+    @cached_property
+    def shares(self) -> bool:
+        """Whether the output may hold one container in several places."""
+        repeated = (len(writes) > 1 or any(map(is_special, level.chain())) for level, writes in self._data_writes)
+        return self._shared or any(repeated)
+
+    def may_change(self, level: Level) -> bool:
+        """Whether a write can change the container that a level walks."""
+        return self._exposes(self.sources[level])
+
+    def is_stable(self, term: Term) -> bool:
+        """Whether a term's lookups give the same whenever they are made in their scope."""
+        return not any(
+            any(isinstance(part, Count) for part in within(find)) or self._exposes(self._source_of(find)[:-1])
+            for find in within(term)
+            if isinstance(find, Find) and find.path
+        )
+
+    @cached_property
+    def _data_writes(self) -> list[tuple[Level, list[Write]]]:
+        return [
+            item for item in self.writes.items() if item[0].rule and not isinstance(item[0].rule.key, KeyOf | Constant)
+        ]
+
+    @cached_property
+    def _exposed(self) -> list[Source]:
+        """The output shares the input's containers, so a write into a value that was written changes the input."""
+        return [
+            self._source_of(self.lookups[level]) if level in self.lookups else self.sources[level]
+            for level, writes in self._data_writes
+            if any(write.slots[-1].is_written_again(write) for write in writes)
+        ]
+
+    def _exposes(self, source: Source) -> bool:
+        if len(self._exposed) > (0 if self._shared else _MOST_COMPARED):
+            return True
+        return any(len(path) <= len(source) and all(map(may_equal, path, source)) for path in self._exposed)
+
+    def _expand(self, parent: Level, rules: list[Rule]) -> None:
+        special = [rule for rule in rules if isinstance(rule.key, SPECIAL)]
+        literal = [rule for rule in rules if isinstance(rule.key, Literal)]
+        computed = sorted((rule for rule in rules if isinstance(rule.key, Star | Template | Index)), key=precedence)
+        names = frozenset(rule.key.text for rule in literal if isinstance(rule.key, Literal))
+        in_input_order = any(_may_match(rule, names) for rule in computed)
+        for rule in special + literal + computed:
+            with at(rule.place):
+                level = self._level(parent, rule)
+                level.excluded = names
+                level.in_loop = not is_special(level) and (in_input_order or not isinstance(rule.key, Literal))
+                parent.children.append(level)
+                for path in rule.value or ():
+                    self._write(level, level.path(path))
+            if rule.children:
+                self._expand(level, rule.children)
+
+    def _level(self, parent: Level, rule: Rule) -> Level:
+        key, level = rule.key, Level(parent, rule)
+        source = self.sources[parent]
+        if isinstance(key, Itself | Lookup):
+            level.groups, level.borrows = parent.groups, True
+        elif isinstance(key, Constant):
+            level.groups = (Text((key.text,)),)
+        elif isinstance(key, KeyOf | Literal | Template):
+            level.groups = (parent.text(key.ref if isinstance(key, KeyOf) else key),)
+            self._note(level.groups[0])
+        if isinstance(key, Lookup):
+            self.lookups[level] = find = parent.find(key)
+            self._note(find, whole=rule.children is None)
+            source = self._source_of(find) if rule.children else source
+        elif not isinstance(key, SPECIAL):
+            source = (*source, _step(Into(level.groups[0])))
+        self.sources[level] = source
+        self.reads.append((source, bool(rule.value) and not isinstance(key, KeyOf | Constant | Lookup)))
+        return level
+
+    def _write(self, level: Level, path: tuple[Move, ...]) -> None:
+        self._count += 1
+        write = Write(level, self._count)
+        self.output.add(write, (ROOT, *path))
+        self.writes[level].append(write)
+        for move in path:
+            self._note(move)
+
+    def _note(self, term: Term, whole: bool = True) -> None:
+        """Record what a term needs of the input and of the keys."""
+        if isinstance(term, At) and (level := is_whole_key(term.index)):
+            level.uses.add("index")
+        elif isinstance(term, Into | At):
+            if isinstance(inner := term.key if isinstance(term, Into) else term.index, Text | Find):
+                self._note(inner)
+        elif isinstance(term, Find):
+            self.reads.append((self._source_of(term), whole))
+            for move in term.path:
+                self._note(move)
+        else:
+            for part in within(term):
+                if isinstance(part, Capture):
+                    part.level.uses.add("text")
+
+    def _source_of(self, find: Find) -> Source:
+        return (*self.sources[find.level], *map(_step, find.path))
+
+
+def is_special(level: Level) -> bool:
+    """Whether its rule runs whatever keys the input has."""
+    return level.rule is not None and isinstance(level.rule.key, SPECIAL)
+
+
+def _step(move: Move) -> Text | None:
+    """A numeral counts as any key, since several spell one list index."""
+    key = move.key if isinstance(move, Into) and isinstance(move.key, Text) else None
+    return None if key is None or as_index(key.fixed) is not None else key
+
+
+def _may_match(rule: Rule, names: frozenset[str]) -> bool:
+    if not isinstance(rule.key, Star) or rule.key == ANY or not is_fixed("".join([*rule.key.around, *names])):
+        return True
+    return any(map(star_pattern(*rule.key.around).fullmatch, names))

@@ -1,0 +1,83 @@
+"""JSON text to values and back, with every digit of every number."""
+
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import msgspec
+
+from lake_pipeline.jolt.errors import TransformError
+from lake_pipeline.jolt.values import Json
+
+MAX_DEPTH = 500  # always fits in the interpreter's stack; running out of it is what refuses a deeper document
+TOO_DEEP = f"the document is nested more than {MAX_DEPTH} levels deep, or the spec writes an object or list into itself"
+
+
+def read_fraction(text: str) -> float | Decimal:
+    """A float where that keeps the number's digits, and a Decimal otherwise."""
+    number = float(text)
+    if (len(text) < 17 and 1e-300 < abs(number) < 1e300) or repr(number) == text:
+        return number
+    try:
+        exact = Decimal(text)
+    except InvalidOperation:
+        raise ValueError("a number's exponent is out of range") from None
+    return number if exact == Decimal(repr(number)) else exact
+
+
+def decoder(shape: Any = Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape, float_hook=read_fraction)
+
+
+DECODER = decoder()
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+
+
+def decode(text: bytes | str) -> Json:
+    """One JSON document."""
+    try:
+        return DECODER.decode(text)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise TransformError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+    except RecursionError:
+        raise TransformError(f"the document is nested more than {MAX_DEPTH} levels deep") from None
+
+
+def encode(value: Json, indent: int = 0) -> bytes:
+    """One document, compact unless `indent` is given."""
+    try:
+        return msgspec.json.format(_ENCODER.encode(value), indent=indent) if indent else _ENCODER.encode(value)
+    except RecursionError:
+        raise TransformError(TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise TransformError(f"the result cannot be written as JSON: {error}") from None
+
+
+def encode_lines(results: Sequence[Json]) -> bytes:
+    """JSON Lines. The error for a result that cannot be written has its index as `record`."""
+    try:
+        return _ENCODER.encode_lines(results)
+    except (RecursionError, TypeError, ValueError):
+        pass
+    lines = []
+    for record, result in enumerate(results):
+        try:
+            lines.append(encode(result) + b"\n")
+        except TransformError as error:
+            raise TransformError(str(error), record) from None
+    return b"".join(lines)
+
+
+def copy(value: Json) -> Json:
+    """A deep copy in which no two places share a container."""
+    try:
+        return msgspec.to_builtins(value, builtin_types=(Decimal,), str_keys=True)
+    except RecursionError:
+        raise TransformError(TOO_DEEP) from None
+    except TypeError as error:
+        raise TransformError(f"not a JSON value: {error}") from None
+
+
+def count_lines(chunk: bytes) -> int:
+    newlines = len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as `count`
+    return newlines + (not chunk.endswith(b"\n"))

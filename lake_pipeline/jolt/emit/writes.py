@@ -1,0 +1,105 @@
+"""Code for the writes of a shift. Containers are made on first use, and kept in variables where the plan allows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lake_pipeline.jolt.analysis.levels import Into
+from lake_pipeline.jolt.analysis.output import Slot, Write
+from lake_pipeline.jolt.analysis.shift import ROOT, ShiftPlan
+from lake_pipeline.jolt.emit.terms import Terms
+from lake_pipeline.jolt.runtime.writing import collide, container_at, put_at
+
+_EMPTY = {"dict": "{}", "list": "[]"}
+
+
+class Writer:
+    def __init__(self, terms: Terms, plan: ShiftPlan, optimise: bool) -> None:
+        self._terms, self._code, self._plan, self._optimise = terms, terms.code, plan, optimise
+        self._made: dict[Slot, str] = {}  # the container that exists from the start
+        self._keys: dict[Slot, str] = {}  # of the write in hand
+
+    @contextmanager
+    def output(self) -> Iterator[None]:
+        """Around the walk: start an output, and then make it the document."""
+        code, top = self._code, self._plan.output
+        root = top.children.get(ROOT)
+        if self._optimise and root and root.has_one_kind:
+            self._made[root] = name = code.let("output", _EMPTY[_kind(next(iter(root.children.values())))])
+            yield
+            code.line(f"document = {name} or None")
+        else:
+            self._made[top] = name = code.let("output", "{}")
+            yield
+            code.line(f"document = {name}.get('root')")
+
+    def write(self, write: Write, value: str) -> None:
+        code, last = self._code, write.slots[-1]
+        assert write.level.rule
+        code.enter(write.level.rule, "tried")
+        moves = {slot: self._terms.move(slot.move) for slot in write.slots if not slot.appends}
+        self._keys = {slot: key for slot, (key, _) in moves.items()}
+        with code.when(*(condition for _, condition in moves.values())):
+            code.enter(write.level.rule, "wrote")
+            container, key = self._container(write, last), self._keys.get(last, "")
+            if last.appends:
+                code.line(f"{container}.append({value})")
+            elif not isinstance(last.move, Into):
+                code.line(f"if len({container}) == {key}: {container}.append({value})")
+                code.line(f"else: {code.use(put_at)}({container}, {key}, {value})")
+            elif self._optimise and last.is_empty_for(write):
+                code.line(f"{container}[{key}] = {value}")
+            elif write.may_follow(write, last.pinned):  # likely to gather a list
+                old = code.let("old", f"{container}.get({key})")
+                code.line(f"if {old} is None: {container}[{key}] = {value}")
+                code.line(f"elif type({old}) is list: {old}.append({value})")
+                code.line(f"else: {container}[{key}] = [{old}, {value}]")
+            else:
+                code.line(f"if {key} in {container}: {code.use(collide)}({container}, {key}, {value})")
+                code.line(f"else: {container}[{key}] = {value}")
+
+    def _container(self, write: Write, child: Slot) -> str:
+        """A variable for the container that `child` is a place in."""
+        code, slot, kind = self._code, child.parent, _kind(child)
+        assert slot
+        if slot in self._made:
+            return self._made[slot]
+        if not self._is_held(slot, write):
+            self._open(write, slot, kind, name := code.name("out"), held=False)
+            return name
+        name = code.once(self._terms.frames[slot.scope].head, (slot, kind), self._declare)
+        with code.block(f"if {name} is None"):
+            self._open(write, slot, kind, name, held=True)
+        return name
+
+    def _declare(self) -> str:
+        self._code.line(f"{(name := self._code.name('out'))} = None")
+        return name
+
+    def _is_held(self, slot: Slot, write: Write) -> bool:
+        return (
+            self._optimise
+            and slot.keeps_container
+            and (slot.scope is not write.level or len(slot.writes) > 1)
+            and all(self._plan.is_stable(above.move) for above in write.slots[: write.slots.index(slot) + 1])
+        )
+
+    def _open(self, write: Write, slot: Slot, kind: str, name: str, held: bool) -> None:
+        """Put a slot's container in `name`. If the slot holds something else, a loose one, so the write is lost."""
+        code, empty = self._code, _EMPTY[kind]
+        parent, key = self._container(write, slot), self._keys.get(slot, "")
+        if slot.appends:
+            code.line(f"{parent}.append({name} := {empty})")
+        elif not isinstance(slot.move, Into):
+            code.line(f"if len({parent}) == {key}: {parent}.append({name} := {empty})")
+            code.line(f"else: {name} = {code.use(container_at)}({parent}, {key}, {kind})")
+        elif self._optimise and slot.is_empty_for(write, held and slot.has_one_kind):
+            code.line(f"{parent}[{key}] = {name} = {empty}")
+        else:
+            code.line(f"{name} = {parent}.get({key})")
+            code.line(f"if {name} is None: {parent}[{key}] = {name} = {empty}")
+            if not (self._optimise and slot.has_one_kind):
+                code.line(f"elif type({name}) is not {kind}: {name} = {empty}")
+
+
+def _kind(child: Slot) -> str:
+    return "dict" if isinstance(child.move, Into) else "list"

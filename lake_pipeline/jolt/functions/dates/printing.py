@@ -1,0 +1,99 @@
+"""A moment as text."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+from lake_pipeline.jolt.functions.dates.pattern import Field, fields, names
+from lake_pipeline.jolt.functions.dates.zones import offset_text
+
+Printer = Callable[[datetime, int], Any]  # a moment, and the nanoseconds that a datetime has no room for
+
+_ATTRIBUTES = {"y": "year", "u": "year", "M": "month", "d": "day", "H": "hour", "m": "minute", "s": "second"}
+
+
+def _week_end(moment: datetime) -> datetime:
+    """The Saturday of its week: in English a week starts on Sunday, and week 1 holds January 1."""
+    return moment + timedelta(6 - moment.isoweekday() % 7)
+
+
+def _nano_of_day(moment: datetime, nanos: int) -> int:
+    return (((moment.hour * 60 + moment.minute) * 60 + moment.second) * 10**6 + moment.microsecond) * 1000 + nanos
+
+
+NUMBERS: dict[str, Printer] = {
+    **{letter: lambda moment, _, name=name: getattr(moment, name) for letter, name in _ATTRIBUTES.items()},  # type: ignore[misc]
+    "G": lambda moment, _: 2,
+    "Y": lambda moment, _: _week_end(moment).year,
+    "w": lambda moment, _: (_week_end(moment).timetuple().tm_yday + 6) // 7,
+    "W": lambda moment, _: (moment.day + 12 - moment.isoweekday() % 7) // 7,
+    "Q": lambda moment, _: (moment.month + 2) // 3,
+    "D": lambda moment, _: moment.timetuple().tm_yday,
+    "F": lambda moment, _: (moment.day + 6) // 7,
+    "E": lambda moment, _: moment.isoweekday(),
+    "e": lambda moment, _: moment.isoweekday() % 7 + 1,
+    "a": lambda moment, _: moment.hour // 12 + 1,
+    "h": lambda moment, _: moment.hour % 12 or 12,
+    "K": lambda moment, _: moment.hour % 12,
+    "k": lambda moment, _: moment.hour or 24,
+    "n": lambda moment, nanos: moment.microsecond * 1000 + nanos,
+    "N": _nano_of_day,
+    "A": lambda moment, nanos: _nano_of_day(moment, nanos) // 10**6,
+}
+
+
+@lru_cache(256)
+def printer(pattern: str) -> Callable[[datetime, int], str]:
+    """One % template. The plain fields are fetched in one call, and the others are filled in first."""
+    template, attributes, others = "", [], []
+    for field in fields(pattern):
+        if isinstance(field, str):
+            template += field.replace("%", "%%%%")
+        elif field.letter in _ATTRIBUTES and not names(field) and field not in (("y", 2), ("u", 2)):
+            template += f"%%0{field.width}d"
+            attributes.append(_ATTRIBUTES[field.letter])
+        elif field.letter not in "[]":
+            template += "%s"
+            others.append(_field_printer(field))
+    plain = attrgetter(*attributes) if attributes else lambda moment: ()
+    if not others:
+        template %= ()
+        return lambda moment, nanos: template % plain(moment)
+    return lambda moment, nanos: template % tuple([other(moment, nanos) for other in others]) % plain(moment)
+
+
+def _field_printer(field: Field) -> Printer:
+    letter, width = field
+    if words := names(field):
+        number = NUMBERS["E" if letter == "e" else letter]
+        return lambda moment, nanos: words[number(moment, nanos) - 1]
+    if letter in NUMBERS:
+        number, digits = NUMBERS[letter], 1 if letter == "Q" and width == 5 else width
+        modulus = 100 if letter in "yuY" and width == 2 else 10**19
+        return lambda moment, nanos: str(number(moment, nanos) % modulus).zfill(digits)
+    if letter == "S":
+        return lambda moment, nanos: f"{moment.microsecond * 1000 + nanos:09}"[:width]
+    if letter == "V":
+        return lambda moment, _: str(moment.tzinfo)
+    if letter == "z":
+        return lambda moment, _: re.sub(r"^([+-]\d\d)(\d\d)?$", _gmt, moment.tzname() or "")
+    if field == ("O", 1):
+        return lambda moment, _: "GMT" + re.sub("(?<=[+-])0|:00$", "", offset_text(moment.utcoffset(), 5, ""))
+    if field in (("O", 4), ("Z", 4)):
+        return lambda moment, _: "GMT" + offset_text(moment.utcoffset(), 5, "")
+    letters, zero = offset_form(field)
+    return lambda moment, _: offset_text(moment.utcoffset(), letters, zero)
+
+
+def offset_form(field: Field) -> tuple[int, str | None]:
+    """For X, x and Z: the number of `x` that print the same, and the text for no offset."""
+    if field.letter == "Z" and field.width < 4:
+        return 2, None
+    return field.width, None if field.letter == "x" else "Z"
+
+
+def _gmt(found: re.Match[str]) -> str:
+    return f"GMT{found[1]}:{found[2] or '00'}"

@@ -1,0 +1,138 @@
+"""Arithmetic. Integers are exact, and fractions are doubles as in Java."""
+
+import decimal
+from decimal import Decimal
+
+from lake_pipeline.jolt.functions.registry import each, spread
+from lake_pipeline.jolt.values import MISSING, Json, as_integer, as_number, as_text
+
+_MODES = {mode: f"ROUND_{mode}" for mode in ("UP", "DOWN", "CEILING", "FLOOR", "HALF_UP", "HALF_DOWN", "HALF_EVEN")}
+_MAX_PLACES = 1100  # a double has no digit further from the point
+_EXACT = decimal.Context(prec=2 * _MAX_PLACES)
+
+
+def _as_double(value: Json) -> float | None:
+    number = as_number(value)
+    return None if number is None else number if type(number) is float else float(Decimal(number))
+
+
+def _written(number: Json) -> Json:
+    """JSON has no infinity and no NaN; NiFi writes them as text."""
+    return MISSING if number is None else as_text(number) if type(number) is float and number - number else number
+
+
+@each("toInteger", "toLong")
+def to_integer(value: Json) -> Json:
+    return _written(as_integer(value))
+
+
+@each("toDouble")
+def to_double(value: Json) -> Json:
+    return _written(_as_double(value))
+
+
+@each("abs")
+def absolute(value: Json) -> Json:
+    number = as_number(value)
+    return number.copy_abs() if type(number) is Decimal else MISSING if number is None else _written(abs(number))
+
+
+def _lone_number(value: Json) -> Json:
+    return value if type(value) in (int, float, Decimal) else MISSING
+
+
+def _numbers(values: tuple[Json, ...]) -> list[Json]:
+    """Integers first, so that they win a tie."""
+    numbers = [number for number in map(as_number, values) if number is not None and number == number]
+    return sorted(numbers, key=lambda number: type(number) is not int)
+
+
+@spread("min", lone=_lone_number)
+def minimum(*values: Json) -> Json:
+    return _written(min(_numbers(values), default=None))
+
+
+@spread("max", lone=_lone_number)
+def maximum(*values: Json) -> Json:
+    return _written(max(_numbers(values), default=None))
+
+
+def _add_doubles(values: tuple[Json, ...]) -> tuple[float, int]:
+    total, count = 0.0, 0
+    for value in values:  # not `sum`, which newer Pythons make more exact than Java's
+        number = value if type(value) is float else _as_double(value)
+        if number is not None:
+            total += number
+            count += 1
+    return total, count
+
+
+@spread("avg")
+def average(*values: Json) -> Json:
+    total, count = _add_doubles(values)
+    return _written(total / count) if count else MISSING
+
+
+@spread("doubleSum")
+def double_sum(*values: Json) -> Json:
+    return _written(_add_doubles(values)[0])
+
+
+@spread("intSum", "longSum")
+def integer_sum(*values: Json) -> Json:
+    total = 0
+    for value in values:
+        total += value if type(value) is int else as_integer(value) or 0
+    return total
+
+
+@spread("intSubtract", "longSubtract")
+def integer_subtract(left: Json, right: Json) -> Json:
+    left, right = as_integer(left), as_integer(right)
+    return MISSING if left is None or right is None else left - right
+
+
+@spread("doubleSubtract")
+def double_subtract(left: Json, right: Json) -> Json:
+    left, right = _as_double(left), _as_double(right)
+    return MISSING if left is None or right is None else _written(left - right)
+
+
+@spread("multiply")
+def multiply(left: Json, right: Json) -> Json:
+    left, right = as_number(left), as_number(right)
+    if type(left) is int and type(right) is int:
+        return left * right
+    left, right = _as_double(left), _as_double(right)
+    return MISSING if left is None or right is None else _written(left * right)
+
+
+@spread("divide")
+def divide(left: Json, right: Json) -> Json:
+    left, right = _as_double(left), _as_double(right)
+    return MISSING if left is None or not right else _written(left / right)
+
+
+@spread("multiplyAndRound")
+def multiply_and_round(places: Json, first: Json, second: Json, third: Json = MISSING) -> Json:
+    mode, product = ("HALF_UP", multiply(first, second)) if third is MISSING else (first, multiply(second, third))
+    return _round(product, places, mode, as_written=True)
+
+
+@spread("divideAndRound")
+def divide_and_round(places: Json, first: Json, second: Json, third: Json = MISSING) -> Json:
+    mode, quotient = ("HALF_UP", divide(first, second)) if third is MISSING else (first, divide(second, third))
+    return _round(quotient, places, mode, as_written=False)
+
+
+def _round(number: Json, places: Json, mode: Json, as_written: bool) -> Json:
+    """Round a double's shortest decimal text, or else its exact binary value."""
+    mode = mode.upper() if type(mode) is str else ""
+    if type(places) is not int or (mode not in _MODES and mode != "UNNECESSARY"):
+        return MISSING
+    if type(number) is not float:
+        return number if type(number) is int else MISSING
+    exact = Decimal(repr(number) if as_written else number)
+    unit = Decimal((0, (1,), -max(-_MAX_PLACES, min(places, _MAX_PLACES))))
+    rounded = exact.quantize(unit, _MODES.get(mode), _EXACT)
+    return _written(float(rounded) + 0.0) if mode in _MODES or rounded == exact else MISSING  # never -0.0

@@ -1,0 +1,81 @@
+"""The table of functions, and JOLT's three ways to pass arguments to one.
+
+A function returns MISSING for arguments that it cannot use. A lone argument that was not found arrives as MISSING.
+"""
+
+import sys
+from collections.abc import Callable
+from inspect import CO_VARARGS
+from typing import Any, NamedTuple, TypeVar
+
+from lake_pipeline.jolt.values import MISSING, Json
+
+Body = TypeVar("Body", bound=Callable[..., Json])
+Patterns = tuple[tuple[int, Callable[[str], object]], ...]
+
+
+class Unsupported(Exception):
+    """A pattern is valid in Java, and cannot be honoured here."""
+
+
+class Function(NamedTuple):
+    call: Callable[..., Json]
+    body: Callable[..., Json] | None = None  # gives what `call` gives when there are `counts` arguments, sooner
+    counts: range = range(0)
+    patterns: Patterns = ()  # the positions of arguments to check with the spec, and how
+    passes_on: bool = False  # its result may be, or hold, a container that it was given
+    mutates: bool = False
+    custom: bool = False
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+
+def plain(*names: str, **traits: Any) -> Callable[[Body], Body]:
+    """A function that takes its arguments as they come."""
+    return _register(names, lambda body: Function(body, **traits))
+
+
+def each(*names: str) -> Callable[[Body], Body]:
+    """A function of one value. It maps over a list, or several arguments, and keeps what it cannot convert."""
+
+    def build(body: Callable[..., Json]) -> Function:
+        def call(first: Json, *rest: Json) -> Json:
+            if rest or (type(first) is list and first):
+                return over([first, *rest] if rest else first, body)
+            return MISSING if first is None or first is MISSING or type(first) is list else body(first)
+
+        return Function(call, passes_on=True)
+
+    return _register(names, build)
+
+
+def spread(*names: str, lone: Callable[[Json], Json] | None = None, **traits: Any) -> Callable[[Body], Body]:
+    """A function of several values, which may come as one list. `lone` is for a single value that is no list."""
+
+    def build(body: Callable[..., Json]) -> Function:
+        code = body.__code__
+        least = code.co_argcount - len(body.__defaults__ or ())
+        end = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount + 1
+
+        def call(first: Json, *rest: Json) -> Json:
+            if not rest and type(first) is not list:
+                return MISSING if lone is None or first is None or first is MISSING else lone(first)
+            values = (first, *rest) if rest else first
+            return body(*values) if values and least <= len(values) < end else MISSING
+
+        return Function(call, body, range(max(2, least), end), **traits)
+
+    return _register(names, build)
+
+
+def over(items: Json, convert: Callable[[Json], Json]) -> list[Json]:
+    return [item if (converted := convert(item)) is MISSING else converted for item in items]
+
+
+def _register(names: tuple[str, ...], build: Callable[[Callable[..., Json]], Function]) -> Callable[[Body], Body]:
+    def register(body: Body) -> Body:
+        FUNCTIONS.update(dict.fromkeys(names, build(body)))
+        return body
+
+    return register

@@ -1,0 +1,1 @@
+"""What the generated code calls where writing it out in place would gain nothing."""

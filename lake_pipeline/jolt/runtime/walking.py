@@ -1,0 +1,71 @@
+"""The children of a value as a shift sees them: a list's keys are its indexes, and a scalar is a key holding null."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from lake_pipeline.jolt.errors import TransformError
+from lake_pipeline.jolt.values import Json, as_index, as_text
+
+_NUMERALS = tuple(map(str, range(256)))
+_MAX_GROWTH = 100_000
+
+
+class Ambiguous(Exception):
+    """Two keys of an object, such as "1" and "01", spell one index. Only the plain variant allows for that."""
+
+
+def keyed(value: Json) -> dict[str, Json]:
+    """A value that is no object, as one. A list's items are fetched by index instead."""
+    return {} if value is None or type(value) is list else {as_text(value): None}
+
+
+def unnamed(value: Json) -> Iterable[Json]:
+    children: Iterable[Json] = value.values() if type(value) is dict else () if value is None else (None,)
+    return children
+
+
+def named(value: Json) -> Iterable[tuple[str, Json]]:
+    if type(value) is list:
+        return zip(_NUMERALS if len(value) <= len(_NUMERALS) else map(str, count()), value, strict=False)
+    return (value if type(value) is dict else keyed(value)).items()
+
+
+def indexed(value: Json) -> Iterable[tuple[int | None, Json]]:
+    return [(index, child) for index, _, child in numbered(value)]
+
+
+def numbered(value: Json) -> Iterable[tuple[int | None, str, Json]]:
+    if type(value) is list:
+        return zip(count(), _NUMERALS if len(value) <= len(_NUMERALS) else map(str, count()), value, strict=False)
+    children = [(as_index(key), key, child) for key, child in named(value)]
+    indexes = [index for index, _, _ in children if index is not None]
+    if len(set(indexes)) < len(indexes):
+        raise Ambiguous
+    return children
+
+
+def watched(value: Json) -> Iterator[tuple[str, Json]]:
+    """Like `named`, for a container that the shift may write into while it walks it."""
+    if type(value) is dict:
+        for key in list(value):
+            yield key, value[key]
+    elif type(value) is list:
+        limit = 10 * len(value) + _MAX_GROWTH
+        for index, child in enumerate(value):
+            if len(value) > limit:
+                raise TransformError("the shift keeps adding to the list that it is reading")
+            yield str(index), child
+    else:
+        yield from named(value)
+
+
+def slots(value: Json) -> Iterable[tuple[str | int, Json]]:
+    """The places in a container that can be assigned to; none in a scalar."""
+    return value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
+
+
+def star_pattern(*around: str) -> re.Pattern[str]:
+    """Each star takes as little as it can. Taking more could never help the rest to match, so none backtracks."""
+    first, *middle, last = map(re.escape, around)
+    return re.compile(first + "".join(f"(?>(.+?){text})" for text in middle) + f"(.+){last}", re.DOTALL)

@@ -1,0 +1,162 @@
+"""A compiled spec, and the ways to get one."""
+
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lake_pipeline.jolt import codec
+from lake_pipeline.jolt.emit.chain import Program, Variant, generate
+from lake_pipeline.jolt.errors import SpecError, TransformError
+from lake_pipeline.jolt.explanation import Explanation, Trace
+from lake_pipeline.jolt.runtime.walking import Ambiguous
+from lake_pipeline.jolt.syntax import text as spec_text
+from lake_pipeline.jolt.syntax.chain import parse
+from lake_pipeline.jolt.values import Json
+
+Context = Mapping[str, Json] | None
+Attributes = Mapping[str, str] | None
+
+
+class Transform:
+    """Call it with a document. Calls change neither their arguments nor one another's results."""
+
+    def __init__(self, spec: Json, name: str | None = None) -> None:
+        self.name = name
+        with _naming(name):
+            self._steps = parse(spec)
+            self._fast = generate(self._steps, Variant.FAST)
+        self.source = self._fast.source
+        self.attributes = self._fast.attributes
+
+    def __call__(self, document: Json, context: Context = None, attributes: Attributes = None) -> Json:
+        return codec.copy(self._one(lambda: codec.copy(document), context, attributes))
+
+    def document(self, text: bytes, context: Context = None, attributes: Attributes = None) -> Json:
+        """The result for one document that is still JSON text, which saves copying it."""
+        return self._one(lambda: codec.decode(text), context, attributes)
+
+    def lines(self, chunk: bytes, context: Context = None, attributes: Attributes = None) -> list[Json]:
+        """One result for each line of JSON Lines that is not blank."""
+        self._require(attributes)
+        with _uncollected(), suppress(Exception):  # a failure is met again below, where its record is known
+            documents = self._decode(chunk)
+            if _is_one_a_line(len(documents), chunk):
+                return self._fast.run(documents, context, attributes, None)
+        results = []
+        for record, line in enumerate(_filled_lines(chunk)):
+            try:
+                results.append(self._run(self._plain, codec.decode(line), context, attributes))
+            except TransformError as error:
+                error.record = record
+                raise
+        return results
+
+    def explain(self, document: Json, context: Context = None, attributes: Attributes = None) -> Explanation:
+        """Run with tracing. A failure is reported in the result, beside the steps that came before it."""
+        trace = Trace(self._steps, document)
+        try:
+            self._require(attributes)
+            self._run(self._traced, codec.copy(document), context, attributes, trace)
+        except TransformError as error:
+            return Explanation(trace.reports, None, str(error))
+        return Explanation(trace.reports, trace.reports[-1].output, None)
+
+    @cached_property
+    def _plain(self) -> Program:
+        return generate(self._steps, Variant.PLAIN)
+
+    @cached_property
+    def _traced(self) -> Program:
+        return generate(self._steps, Variant.TRACED)
+
+    @cached_property
+    def _selective_decoder(self) -> Any:
+        return codec.decoder(self._fast.shape())
+
+    def _one(self, fresh_document: Callable[[], Json], context: Context, attributes: Attributes) -> Json:
+        self._require(attributes)
+        try:
+            return self._run(self._fast, fresh_document(), context, attributes)
+        except Ambiguous:
+            return self._run(self._plain, fresh_document(), context, attributes)
+
+    def _decode(self, chunk: bytes) -> Any:
+        try:
+            return self._selective_decoder.decode_lines(chunk)
+        except ValueError:
+            return codec.DECODER.decode_lines(chunk)
+
+    def _require(self, attributes: Attributes) -> None:
+        for name in self.attributes:
+            if not attributes or not isinstance(attributes.get(name), str):
+                raise TransformError(f"the spec uses ${{{name}}}, and no text was given for it")
+
+    def _run(
+        self, program: Program, document: Json, context: Context, attributes: Attributes, trace: Trace | None = None
+    ) -> Json:
+        try:
+            return program.run([document], context, attributes, trace)[0]
+        except Ambiguous:
+            raise
+        except Exception as error:
+            reason = codec.TOO_DEEP if isinstance(error, RecursionError) else str(error) or repr(error)
+            parts = self.name, program.place_of(error), reason
+            raise TransformError(": ".join(str(part) for part in parts if part)) from error
+
+
+def compile(spec: Json, *, name: str | None = None) -> Transform:
+    """Compile a chain, or a bare shift spec. `name` is the file that errors name."""
+    return Transform(spec, name)
+
+
+def loads(text: str, name: str | None = None) -> Transform:
+    """Compile a spec's JSON text, which may hold comments."""
+    with _naming(name), spec_text.read(text) as spec:
+        return Transform(spec, name)
+
+
+def load(path: Path | str) -> Transform:
+    try:
+        return loads(Path(path).read_text(encoding="utf-8"), str(path))
+    except UnicodeDecodeError:
+        raise SpecError("the spec is not UTF-8 text", "Save it as UTF-8.", file=str(path)) from None
+
+
+def explain(spec: Json, document: Json, context: Context = None, attributes: Attributes = None) -> Explanation:
+    """The document after each step, and what the spec left out. `spec` may be a Transform already."""
+    return (spec if isinstance(spec, Transform) else Transform(spec)).explain(document, context, attributes)
+
+
+@contextmanager
+def _naming(file: str | None) -> Iterator[None]:
+    try:
+        yield
+    except SpecError as error:
+        error.file = file
+        raise
+    except RecursionError:
+        raise SpecError("the spec is nested too deeply", file=file) from None
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Pause the collector, which would search a chunk's many new containers for cycles again and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _filled_lines(chunk: bytes) -> list[bytes]:
+    return [line for line in chunk.split(b"\n") if line.strip()]
+
+
+def _is_one_a_line(documents: int, chunk: bytes) -> bool:
+    """The decoder takes any white space between documents, so the lines are counted."""
+    return documents == codec.count_lines(chunk) or documents == len(_filled_lines(chunk))
