@@ -24,45 +24,67 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format: Format | None = Field(
-        None, description="The kind of file; by default its extension decides. `raw` copies the bytes unread."
+        default=None, description="The kind of file; by default its extension decides. `raw` copies the bytes unread."
     )
-    encoding: str | None = Field(None, description="The text encoding, such as utf-8 or cp1252.")
-    delimiter: str | None = Field(None, description="The one character between the cells of a text table, or `tab`.")
-    quoting: bool = Field(True, description="Whether a quote at the start of a cell encloses it; if false it is text.")
+    encoding: str | None = Field(default=None, description="The text encoding, such as utf-8 or cp1252.")
+    delimiter: str | None = Field(
+        default=None, description="The one character between the cells of a text table, or `tab`."
+    )
+    quoting: bool = Field(
+        default=True, description="Whether a quote at the start of a cell encloses it; if false it is text."
+    )
     sheet: str | None = Field(
-        None, min_length=1, coerce_numbers_to_str=True, description="The name of the workbook's sheet to read."
+        default=None, min_length=1, coerce_numbers_to_str=True, description="The name of the workbook's sheet to read."
     )
     header_row: int | None = Field(
-        None, ge=0, strict=True, description="The header's line or sheet row, from 1; 0 if the table has no header."
+        default=None,
+        ge=0,
+        strict=True,
+        description="The header's line or sheet row, from 1; 0 if the table has no header.",
     )
     skip_rows: int | None = Field(
-        None,
+        default=None,
         ge=0,
         le=50,
         strict=True,
         description="How many filled rows under the header are not records; 0 keeps all.",
     )
     skip_footer: int | None = Field(
-        None, ge=0, le=10_000, strict=True, description="How many filled rows at the end are not records; 0 keeps all."
+        default=None,
+        ge=0,
+        le=10_000,
+        strict=True,
+        description="How many filled rows at the end are not records; 0 keeps all.",
     )
-    strict_rows: bool = Field(False, description="Reject a row with fewer cells than the header instead of padding it.")
-    null_values: tuple[str, ...] = Field((), description="Cell texts that mean null, beside the empty cell.")
-    columns: dict[str, ColumnType] = Field({}, description="Columns that a table must have, with their types.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers written as text.")
-    day_first: bool | None = Field(None, description="Whether 03/04/2026 is 3 April (true) or 4 March (false).")
+    strict_rows: bool = Field(
+        default=False, description="Reject a row with fewer cells than the header instead of padding it."
+    )
+    null_values: tuple[str, ...] = Field(default=(), description="Cell texts that mean null, beside the empty cell.")
+    columns: dict[str, ColumnType] = Field(default={}, description="Columns that a table must have, with their types.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark of numbers written as text.")
+    day_first: bool | None = Field(default=None, description="Whether 03/04/2026 is 3 April (true) or 4 March (false).")
     record_path: str | None = Field(
-        None, description="The dotted path from the root to the records of a JSON or XML file."
+        default=None, description="The dotted path from the root to the records of a JSON or XML file."
     )
-    force_list: tuple[str, ...] = Field((), description="XML elements that are a list even when there is only one.")
+    force_list: tuple[str, ...] = Field(
+        default=(), description="XML elements that are a list even when there is only one."
+    )
     decimal_places: int = Field(
-        18, ge=0, le=37, description="Places after the mark that a decimal column has in Parquet, of 38 digits in all."
+        default=18,
+        ge=0,
+        le=37,
+        description="Places after the mark that a decimal column has in Parquet, of 38 digits in all.",
     )
-    max_unpacked_mb: int = Field(20_000, ge=1, description="The most megabytes that a `.gz` file may unpack to.")
-    max_workbook_mb: int = Field(1_000, ge=1, description="The most megabytes that a workbook may unpack to.")
-    max_cells: int = Field(50_000_000, ge=1, description="The most cells, filled or not, that a sheet may span.")
-    max_columns: int = Field(20_000, ge=1, description="The most columns in a table.")
-    max_record_mb: int = Field(32, ge=1, le=1_000, description="The most megabytes in one row, cell or record.")
-    max_depth: int = Field(100, ge=1, le=250, description="How deeply a JSON or XML file may nest.")
+    max_unpacked_mb: int = Field(
+        default=20_000, ge=1, description="The most megabytes that a `.gz` file may unpack to."
+    )
+    max_workbook_mb: int = Field(default=1_000, ge=1, description="The most megabytes that a workbook may unpack to.")
+    max_cells: int = Field(
+        default=50_000_000, ge=1, description="The most cells, filled or not, that a sheet may span."
+    )
+    max_columns: int = Field(default=20_000, ge=1, description="The most columns in a table.")
+    max_record_mb: int = Field(default=32, ge=1, le=1_000, description="The most megabytes in one row, cell or record.")
+    max_depth: int = Field(default=100, ge=1, le=250, description="How deeply a JSON or XML file may nest.")
 
     @field_validator("encoding")
     @classmethod

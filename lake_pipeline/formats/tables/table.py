@@ -38,10 +38,7 @@ class Table:
         self._options, self._detected = options, detected
         header = _header(grid, options, detected)
         self._body = Body(grid, header, options, detected)
-        if header.number:
-            names = column_names(header.cells)
-        else:
-            names = names_without_header(len(header.cells), options)
+        names = column_names(header.cells) if header.number else names_without_header(len(header.cells), options)
         self._positions = declared_positions(names, options, grid.place(header.number or grid.head[0].number))
         left_out = {*self._positions.values(), *self._unnamed_and_empty(header)}
         self._positions |= {name: position for position, name in enumerate(names) if position not in left_out}
@@ -118,7 +115,7 @@ def _header(grid: Grid, options: ReadOptions, detected: Detected) -> Row:
         grid.check([header])
         check_header(grid, at, options)
         if at:
-            detected.warn(f"{counted(at, 'row')} above the header ({grid.place(header.number)}) left out")
+            detected.warn(f"{grid.place(header.number)} is the header; left out {counted(at, 'filled row')} above it")
     if len(header.cells) > options.max_columns:
         raise TooLarge(
             f"the table has {len(header.cells)} columns, more than {options.max_columns}; raise `max_columns`"

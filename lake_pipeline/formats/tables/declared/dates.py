@@ -47,7 +47,8 @@ _SPELLINGS = [
     )
 ]
 _TIME = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?|uhr)? ?(?:(z|utc|gmt)|(?:utc|gmt)?([-+]\d\d)(?::?(\d\d))?)?"
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?|uhr)? ?"
+    r"(?:(z|utc|gmt)|(?:utc|gmt)?([-+]\d\d)(?::?(\d\d))?)?"
 )
 _DAY_AND_TIME = r"(?s)\A(?P<day>.*?)(?:(?:T|,? +)(?P<time>[0-9][0-9]?:[0-9][0-9].*))?\z"
 _COMPACT = re.compile(r"(\d{8})[T _]?(\d\d)(\d\d)(\d\d)(Z?)")

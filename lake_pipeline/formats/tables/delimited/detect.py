@@ -1,6 +1,7 @@
 """Finds the delimiter from the first lines of a text table."""
 
 import re
+from functools import cached_property
 from itertools import islice
 
 from lake_pipeline.formats.errors import Rejected, shown
@@ -8,7 +9,6 @@ from lake_pipeline.formats.options import ReadOptions
 from lake_pipeline.formats.tables.delimited.dialect import NO_DELIMITER, Dialect
 from lake_pipeline.formats.tables.grid import HEAD_ROWS, Row
 from lake_pipeline.formats.tables.layout.header import declared_in, find_header
-from lake_pipeline.formats.tables.layout.kinds import has_values
 
 _DELIMITERS = "\t;|,"  # in a tie the first wins: text holds commas far more often than the others
 _UNUSUAL_DELIMITERS = "~^\x01\x1f"
@@ -18,33 +18,78 @@ _OTHER_FORMAT = re.compile(
 _PROSE_COMMA = re.compile(r", |(?<=\d),(?=\d)")
 
 
+class _Trial:
+    """The sample as one delimiter reads it."""
+
+    def __init__(self, dialect: Dialect, sample: str, first_line: int, options: ReadOptions) -> None:
+        self.dialect, self._sample, self._options = dialect, sample, options
+        rows = dialect.rows(sample, first_line)
+        if options.header_row:
+            rows = (row for row in rows if row.number >= options.header_row)
+        self.rows = list(islice(rows, HEAD_ROWS))
+
+    @cached_property
+    def header_at(self) -> int:
+        return find_header(self.rows, self._options)
+
+    @property
+    def header(self) -> Row:
+        return self.rows[self.header_at]
+
+    @cached_property
+    def fit(self) -> float:
+        """How well the rows under the header agree with it, up to 1."""
+        width, below = len(self.header.cells), self.rows[self.header_at + 1 :]
+        fitting = [len(row.cells) for row in below if len(row.cells) > 1 and not "".join(row.cells[width:]).strip()]
+        return (sum(1 if count >= width else 0.75 for count in fitting) + 1) / (len(below) + 1) * (width > 1)
+
+    @property
+    def has_names(self) -> bool:
+        return not any(cell[0].isdigit() for cell in self.header.filled)
+
+    @property
+    def has_sound_quotes(self) -> bool:
+        data = self._sample.encode() if '"' in self._sample else b""
+        return not data or self.dialect.stray_quote(data[self.dialect.end_of_records(data) :]) is None
+
+    def is_plainly_right(self) -> bool:
+        return _is_steady(self.rows) and not _commas_part_more(self.rows[0]) and self.has_sound_quotes
+
+    def merit(self, rivals: list["_Trial"]) -> tuple[float, ...]:
+        unsplit = {row.number for row in self.rows if len(row.cells) == 1}
+        misses_a_header = any(
+            rival.header.number in unsplit and rival.fit > 0.7 and rival.has_names for rival in rivals
+        )
+        is_unlikely_in_text = self.dialect.delimiter != "," and self.has_names and not _commas_part_more(self.header)
+        is_split = len(self.header.cells) > 1
+        return (
+            is_split and declared_in(self.header, self._options),
+            is_split,
+            self.has_sound_quotes,
+            self.fit + 0.3 * is_unlikely_in_text - 0.2 * misses_a_header - 0.2 * (not self.has_names),
+            not _commas_part_more(self.header),
+        )
+
+
 def detect_dialect(sample: str, first_line: int, options: ReadOptions, stated: str | None) -> tuple[Dialect, list[Row]]:
     """The dialect, and the sample's first rows in it. `stated` is the delimiter that the feed or the file names."""
     if not options.delimiter:
         _refuse_other_format(sample)
-    readings = {}
-    for delimiter in stated or _DELIMITERS:
-        if delimiter in sample or stated:
-            dialect = Dialect(delimiter, options.quoting, options.quoting and _is_spaced(sample, delimiter))
-            readings[dialect] = rows = _rows(dialect, sample, first_line, options)
-            if stated or (_is_steady(rows) and _is_sound(dialect, sample) and not _commas_part_more(rows[0])):
-                return dialect, rows
-    single = Dialect(NO_DELIMITER, options.quoting)
-    lines = _rows(single, sample, first_line, options)
-    readings = {dialect: rows for dialect, rows in readings.items() if rows}
-    if readings:
-        best = max(readings, key=lambda dialect: _merit(dialect, readings[dialect], sample, options))
-        if not lines or not _is_single_column(best, readings[best], lines, options):
-            return best, readings[best]
-    _refuse_unusual_delimiter(lines)
-    return single, lines
-
-
-def _rows(dialect: Dialect, sample: str, first_line: int, options: ReadOptions) -> list[Row]:
-    rows = dialect.rows(sample, first_line)
-    if options.header_row:
-        rows = (row for row in rows if row.number >= options.header_row)
-    return list(islice(rows, HEAD_ROWS))
+    trials: list[_Trial] = []
+    for delimiter in stated or filter(sample.__contains__, _DELIMITERS):
+        dialect = Dialect(delimiter, options.quoting, options.quoting and _is_spaced(sample, delimiter))
+        trial = _Trial(dialect, sample, first_line, options)
+        if stated or (trial.is_plainly_right() and all(earlier.fit < 0.7 for earlier in trials)):
+            return dialect, trial.rows
+        if not trial.rows:  # nothing but delimiters
+            return dialect, []
+        trials.append(trial)
+    single = _Trial(Dialect(NO_DELIMITER, options.quoting), sample, first_line, options)
+    best = max(trials, key=lambda trial: trial.merit(trials), default=None)
+    if best and not _is_single_column(best, single.rows, options):
+        return best.dialect, best.rows
+    _refuse_unusual_delimiter(single.rows)
+    return single.dialect, single.rows
 
 
 def _is_spaced(sample: str, delimiter: str) -> bool:
@@ -63,52 +108,33 @@ def _is_steady(rows: list[Row]) -> bool:
     return len(widths) == 1 and widths != {1}
 
 
-def _is_sound(dialect: Dialect, sample: str) -> bool:
-    if '"' not in sample:
-        return True
-    data = sample.encode()
-    return dialect.stray_quote(data[dialect.end_of_records(data) :]) is None
-
-
 def _commas_part_more(header: Row) -> bool:
     """`id,name,a|b` has commas between its cells, where `item;price, net` has them in its text."""
     text = " ".join(header.cells)
     return "," in text and _PROSE_COMMA.sub("", text).count(",") >= len(header.cells)
 
 
-def _merit(dialect: Dialect, rows: list[Row], sample: str, options: ReadOptions) -> tuple[float, ...]:
-    at = find_header(rows, options)
-    header, below = rows[at], rows[at + 1 :]
-    width = len(header.cells)
-    fitting = sum(
-        1 if len(row.cells) == width else 0.75 * (len(row.cells) > 1 and len(row.filled) <= width) for row in below
-    )
-    return (
-        width > 1 and declared_in(header, options),
-        width > 1,
-        _is_sound(dialect, sample),
-        (fitting + (not has_values(header))) / (len(below) + 1) - at / len(rows) / 2,
-        not _commas_part_more(header),
-    )
-
-
-def _is_single_column(dialect: Dialect, rows: list[Row], lines: list[Row], options: ReadOptions) -> bool:
+def _is_single_column(best: _Trial, lines: list[Row], options: ReadOptions) -> bool:
     """Whether the best delimiter is only something that the values of one column hold."""
-    at = find_header(rows, options)
-    if len(rows[at].cells) == 1:
+    header, at = best.header, best.header_at
+    if len(header.cells) == 1:
         return True
-    if options.columns and declared_in(rows[at], options):
+    if declared_in(header, options):
         return False
     if options.columns and declared_in(lines[0], options) == len(options.columns):
         return True
-    in_prose = dialect.delimiter == "," and not any("," in _PROSE_COMMA.sub("", line.cells[0]) for line in lines)
-    if not in_prose or at == 0 or rows[at].after_gap:
+    if best.dialect.delimiter != "," or at == 0 or any("," in _PROSE_COMMA.sub("", line.cells[0]) for line in lines):
         return False
-    if not _is_steady(rows[at:]) or all(map(has_values, lines[at:])) or len(rows) == at + 1:
+    values = [line for line in lines if line.number >= header.number]
+    if all(re.fullmatch(r"-?[\d. ]+(,\d+)?-?", line.cell(0)) for line in values):
+        return True
+    if header.after_gap:
+        return False
+    if len(values) == 1 or not _is_steady(best.rows[at:]):
         return True
     raise Rejected(
-        f"line {rows[at].number}: {shown(lines[at].cells[0])} may be a header under a title, or a value in a list with "
-        f"one column; set `header_row: {rows[at].number}` for the one or `header_row: {rows[0].number}` for the other"
+        f"line {header.number}: {shown(values[0].cells[0])} may be a header under a title, or a value in a list with "
+        f"one column; set `header_row: {header.number}` for the one or `header_row: {lines[0].number}` for the other"
     )
 
 

@@ -47,7 +47,9 @@ class Dialect(NamedTuple):
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(records),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(records) + 1),
-                pyarrow.csv.ParseOptions(self.delimiter, '"' if self.quoting else False, newlines_in_values=True),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, quote_char=self.quoting and '"', newlines_in_values=True
+                ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, arrays.TEXT), check_utf8=False),
             )
         except pa.ArrowInvalid:

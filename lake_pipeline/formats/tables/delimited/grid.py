@@ -84,7 +84,8 @@ class DelimitedGrid(Grid):
 
     def _sample(self) -> tuple[bytes, bool]:
         """Enough lines to show the header and some records, and whether that is the whole file."""
-        pieces, lines = [], 0
+        pieces: list[bytes] = []
+        lines = 0
         for piece in self._pieces():
             if lines > self._header_row + HEAD_ROWS // 2:
                 return b"".join(pieces), False

@@ -144,11 +144,13 @@ def _refuse_table_below(grid: Grid, header: Row, rows: Sequence[Row], options: R
         titled = rows[at - 1].after_gap and weight(rows[at - 1]) == 1
         if not (row.after_gap or titled) or rows[at + 1].after_gap or weight(row) < 2 or row.filled == header.filled:
             continue
-        is_names = all(kind(cell) == "text" and cell not in options.null_values for cell in row.filled)
-        if is_names and not re.search(r"\d", "".join(row.cells)) and (headed := headed_columns(row, rows[at + 1 :])):
-            # One word in a column of values may be a remark in a record.
-            if len(headed) > 1 or weight(row) != weight(header) or headed != headed_columns(header, rows[:at]):
-                raise _two_tables(grid, header, row)
+        if any(kind(cell) != "text" or cell in options.null_values or re.search(r"\d", cell) for cell in row.filled):
+            continue
+        headed = headed_columns(row, rows[at + 1 :])
+        # One word in a column of values may be a remark in a record.
+        is_remark = len(headed) == 1 and weight(row) == weight(header) and headed == headed_columns(header, rows[:at])
+        if headed and not is_remark:
+            raise _two_tables(grid, header, row)
 
 
 def _two_tables(grid: Grid, upper: Row, lower: Row) -> Rejected:

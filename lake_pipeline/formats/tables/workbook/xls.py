@@ -3,7 +3,7 @@
 import io
 from typing import IO
 
-import xlrd
+import xlrd  # type: ignore[import-untyped]
 
 from lake_pipeline.formats.tables.workbook.cells import Hidden, padding
 
