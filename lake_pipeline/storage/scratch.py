@@ -47,8 +47,11 @@ def clean_abandoned(parent: Path, clean: Cleaner = discard) -> None:
     """Clean the folders in `parent` whose owners are dead."""
     with os_errors(parent):
         for name in {child.removesuffix(".lock") for child in _children(parent) if child.startswith(_PREFIX)}:
-            with suppress(Timeout, FileNotFoundError, PermissionError):  # in use, just cleaned, another user's
-                _give_up(parent / name, _lock(parent / name), clean)
+            try:
+                lock = _lock(parent / name)
+            except OSError:  # in use, another user's, or being cleaned by a neighbour
+                continue
+            _give_up(parent / name, lock, clean)
 
 
 def _children(parent: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import stat
 import sys
 import time
@@ -245,6 +246,20 @@ def test_feeds_write_and_prune_shared_folders_side_by_side(local):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(churn, range(4)))
     assert local.contents() == {}
+
+
+def test_scratch_survives_a_neighbour_pruning_its_parent(local, monkeypatch):
+    mkdir = os.mkdir
+
+    def there_and_gone_again(*_):
+        monkeypatch.setattr(os, "mkdir", mkdir)
+        shutil.rmtree(local.root / "_state")
+        raise FileExistsError
+
+    with local.store.scratch():
+        monkeypatch.setattr(os, "mkdir", there_and_gone_again)
+        local.store.put({"a": b"x"})
+    assert local.contents() == {"a": b"x"}
 
 
 def test_a_file_in_the_folders_place_is_an_error(local):
