@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, filterfalse, islice
 
 from lake_pipeline.formats.errors import Rejected, TooLarge, shown
 from lake_pipeline.formats.options import MB
@@ -13,15 +13,16 @@ ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp850", "cp866", "koi8-r"),
 )
 SAMPLE_BYTES = 64_000
+_ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
 class Text:
     def __init__(self, source: Source, encoding: str | None) -> None:
         self._source = source
-        sample = _telling_lines(source)
-        if encoding:
-            _refuse_garbling(sample, encoding)
+        sample = _sample(source)
         self.encoding = encoding or (_detect(sample) if sample else "utf-8")
+        _refuse_garbling(sample, self.encoding)
 
     def chunks(self) -> Iterator[str]:
         """The text in order, without a byte-order mark."""
@@ -66,19 +67,29 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def _telling_lines(source: Source) -> bytes:
-    """The lines that are not plain ASCII, however late they come: only they say anything about the encoding."""
-    if b"\0" in source.head[:200] or source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return source.head[:SAMPLE_BYTES]  # UTF-16 cannot be split at newline bytes
+def _sample(source: Source) -> bytes:
+    """What chardet is shown: the words of the first line and of the lines that are not ASCII, however late they come.
+
+    Each word counts once and figures not at all; chardet's models are of prose, and a table's repeats mislead them.
+    """
+    if source.head[:200].count(0) > 2 or source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return source.head[:SAMPLE_BYTES]  # UTF-16 cannot be cut at single bytes
     lines: list[bytes] = []
-    size = 0
-    for chunk in source.chunks():
-        if not chunk.isascii():
-            lines += (line for line in chunk.splitlines() if not line.isascii())
+    size, rest = 0, b""
+    for chunk in chain(source.chunks(), [b""]):
+        data = rest + chunk
+        end = len(data.rstrip(_NOT_ASCII)) if chunk and len(rest) < SAMPLE_BYTES else len(data)
+        data, rest = data[:end], data[end:]  # a character may go on in the next chunk
+        if not data.isascii():
+            lines += filterfalse(bytes.isascii, data.splitlines())
             size = sum(map(len, lines))
         if size > SAMPLE_BYTES:
             break
-    return b"\n".join(lines) + b"\n" if lines else b""
+    if not lines:
+        return b""
+    first_line = source.head[:500].splitlines()[0]
+    words = b" ".join([first_line * first_line.isascii(), *lines[:2000]]).translate(_ONLY_WORDS).split()
+    return b" ".join([*dict.fromkeys(words), b""])
 
 
 def _detect(sample: bytes) -> str:
@@ -91,22 +102,29 @@ def _detect(sample: bytes) -> str:
         )
     encoding = codecs.lookup(verdict["encoding"]).name
     if encoding == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
-        line = sample.splitlines()[0]
-        raise Rejected(
-            f"the text reads {shown(line.decode('cp1251', 'replace'))} as cp1251 and "
-            f"{shown(line.decode('koi8-r'))} as koi8-r; set `encoding` to the right one"
-        )
+        _refuse_ambiguity(sample, "cp1251", encoding)
+    elif encoding.startswith("cp") and all(len(word) == 1 for word in filterfalse(bytes.isascii, sample.split())):
+        _refuse_ambiguity(sample, "cp1252", encoding)  # chardet judges by words, and a lone £ or € is none
     return encoding.removesuffix("-sig")
 
 
+def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:
+    words = b" ".join(filterfalse(bytes.isascii, sample.split()))
+    if words.decode(one, "replace") != words.decode(other):
+        raise Rejected(
+            f"the text has {shown(words.decode(one, 'replace'), 30)} if it is {one} and "
+            f"{shown(words.decode(other), 30)} if it is {other}; set `encoding` to the right one"
+        )
+
+
 def _refuse_garbling(sample: bytes, encoding: str) -> None:
-    """A code page takes any bytes, so strict decoding would not notice a sender's change to Unicode."""
-    if encoding.startswith("utf") or sample.isascii():
+    """A code page takes any bytes, so strict decoding would not notice that the text is UTF-8, or mostly so."""
+    if not encoding.startswith(("cp12", "cp8", "iso8859", "koi8", "mac-")):
         return
-    try:
-        text = sample.decode()
-    except UnicodeDecodeError:
-        return
-    raise Rejected(
-        f"the text is utf-8 ({shown(text.splitlines()[0])}) and would be garbled as {encoding}; set `encoding`"
-    )
+    valid = sample.decode(errors="ignore")
+    if not valid.isascii() and 2 * len(valid.encode().translate(None, _ASCII)) >= len(sample.translate(None, _ASCII)):
+        word = next(word for word in valid.split(" ") if not word.isascii())
+        raise Rejected(
+            f"{shown(word)} is utf-8 and would be garbled as {encoding}; set `encoding: utf-8`, "
+            "or have the file sent again if it is damaged or mixes encodings"
+        )

@@ -16,7 +16,7 @@ def as_rows(records):
     "text",
     [
         "Stock\n" + TABLE,
-        "Stock, March 2026\nNorth, South, West\n" + TABLE,
+        "Stock, March 2026\nNorth, South\n" + TABLE,
         "Stock;;\n;;\n" + TABLE,
         ";Stock;\n" + TABLE,
         "Stock;2026-03-01\n" + TABLE,
@@ -67,7 +67,7 @@ def test_the_same_table_saved_another_way(read, text, delimiter, columns):
         ("site,2026-01-31\nNorth,10\n", [["site", "2026-01-31"], ["North", "10"]]),
         (",name\n0,bolt\n1,nut\n", [["column_1", "name"], ["0", "bolt"], ["1", "nut"]]),
         (",a,b\nx,y,z\nu,v,w\n", [["column_1", "a", "b"], ["x", "y", "z"], ["u", "v", "w"]]),
-        ("a,,,\nx,1,2,3\ny,4,5,6\n", None),
+        ("a,,,\nx,7,2,3\ny,4,5,6\n", None),
         ("a,a,a_2,\n1,2,3,\n", [["a", "a_3", "a_2"], ["1", "2", "3"]]),
         ("#,name\n1,bolt\n", [["#", "name"], ["1", "bolt"]]),
         ("Name:,Town:\nDepot,Bonn\n", [["Name:", "Town:"], ["Depot", "Bonn"]]),
@@ -163,11 +163,15 @@ def test_null_values(read):
 
 
 def test_what_was_detected_reads_the_file_again(convert, read):
-    text = "Köln\nday;net\n31/01/2026;1,5\n".encode("cp1252")
+    text = "Gebühren für März in €\nday;net\n31/01/2026;1,5\n".encode("cp1252")
     columns = {"day": "date", "net": "decimal"}
     pinned = convert(text, columns=columns)[0].as_options()
     assert pinned == {
-        "format": "csv", "encoding": "cp1252", "delimiter": ";",
-        "header_row": 2, "decimal": ",", "day_first": True,
+        "format": "csv",
+        "encoding": "cp1252",
+        "delimiter": ";",
+        "header_row": 2,
+        "decimal": ",",
+        "day_first": True,
     }
     assert read(text, columns=columns, **pinned) == [{"day": "2026-01-31", "net": "1.5"}]

@@ -52,21 +52,24 @@ class _Trial:
         data = self._sample.encode() if '"' in self._sample else b""
         return not data or self.dialect.stray_quote(data[self.dialect.end_of_records(data) :]) is None
 
+    @property
+    def is_convincing(self) -> bool:
+        in_prose = self.dialect.delimiter == "," and all(cell.startswith(" ") for cell in self.header.cells[1:])
+        return self.fit > 0.7 and self.has_names and not in_prose
+
     def is_plainly_right(self) -> bool:
         return _is_steady(self.rows) and not _commas_part_more(self.rows[0]) and self.has_sound_quotes
 
     def merit(self, rivals: list["_Trial"]) -> tuple[float, ...]:
         unsplit = {row.number for row in self.rows if len(row.cells) == 1}
-        misses_a_header = any(
-            rival.header.number in unsplit and rival.fit > 0.7 and rival.has_names for rival in rivals
-        )
+        misses_a_header = any(rival.is_convincing and rival.header.number in unsplit for rival in rivals)
         is_unlikely_in_text = self.dialect.delimiter != "," and self.has_names and not _commas_part_more(self.header)
         is_split = len(self.header.cells) > 1
         return (
             is_split and declared_in(self.header, self._options),
             is_split,
             self.has_sound_quotes,
-            self.fit + 0.3 * is_unlikely_in_text - 0.2 * misses_a_header - 0.2 * (not self.has_names),
+            self.fit + 0.3 * is_unlikely_in_text - 0.5 * misses_a_header - 0.2 * (not self.has_names),
             not _commas_part_more(self.header),
         )
 

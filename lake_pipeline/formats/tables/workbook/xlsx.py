@@ -65,7 +65,7 @@ class Package:
             if rows * columns > self._options.max_cells:
                 raise TooLarge(
                     f"sheet {shown(sheet)} reaches row {rows} and column {columns}, "
-                    f"more than {self._options.max_cells} cells; clear stray cells far from the table, or raise `max_cells`"
+                    f"more than {self._options.max_cells} cells; clear stray cells or raise `max_cells`"
                 )
             for style in styled.finditer(xml) if self._paddings else ():
                 if xml.startswith(b"<c", xml.rfind(b"<", 0, style.start())) and (tag := _cell_tag(xml, style.start())):

@@ -1,0 +1,1 @@
+"""Each format to its lake file, beside the usual tool."""
