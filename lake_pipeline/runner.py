@@ -10,6 +10,7 @@ from lake_pipeline.assets import build_assets, build_job
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.session import Observer
 from lake_pipeline.ingest.workers import Workers
+from lake_pipeline.instance import open_instance
 from lake_pipeline.monitor import alerts
 from lake_pipeline.resources import LAKE_RUN, LakeRun
 from lake_pipeline.runs.failures import alert_failed_runs, reason_of
@@ -24,7 +25,7 @@ class Runner:
         self.failures: dict[str, str] = {}  # by feed
         self._config = config
         self._resource = LakeRun(config, workers, observer)
-        self._instance = dg.DagsterInstance.get()
+        self._instance = open_instance(config)
         self._failed_runs: list[str] = []
         fail_dead_runs(self._instance, config)
 

@@ -29,6 +29,8 @@ def build_schedule(config: Config, feed: str, job: Job) -> dg.ScheduleDefinition
         waiting = settled(catalog, survey(catalog, datetime.now(UTC)), _WORTH_WAITING).days()
         # Without a sensor, nothing else would try again before tomorrow.
         tags = {} if config.feeds[feed].sensor else _RETRY_TAGS
-        return run_requests(config, {day - timedelta(days=1), day, *waiting}, tags)
+        requests = run_requests(config, {day - timedelta(days=1), day, *waiting}, tags)
+        # A schedule's keys must be there, and count only within their tick.
+        return [request.with_replaced_attrs(run_key=str(number)) for number, request in enumerate(requests)]
 
     return daily

@@ -1,6 +1,5 @@
 """An ingest step as a daily-partitioned asset, which a run may materialise for one day or for many."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -16,8 +15,6 @@ from lake_pipeline.runs.requests import DAYS_PER_RUN
 
 Days = Sequence[date]
 _RETRIES = dg.RetryPolicy(max_retries=3, delay=1, backoff=dg.Backoff.EXPONENTIAL)
-
-warnings.filterwarnings("ignore", ".*partitions_def.*AssetCheckSpec", dg.PreviewWarning)
 
 
 class Outcome(NamedTuple):

@@ -1,5 +1,6 @@
 """input -> archive -> lake -> metadata -> views. Each asset calls one ingest step; rows never pass through here."""
 
+import warnings
 from collections.abc import Sequence
 from datetime import date
 
@@ -22,6 +23,13 @@ __all__ = ["Job", "build_assets", "build_job"]
 
 
 def build_assets(config: Config, name: str) -> list[dg.AssetsDefinition]:
+    with warnings.catch_warnings():  # about backfill policies and checks by day, which users can do nothing about
+        warnings.simplefilter("ignore", dg.BetaWarning)
+        warnings.simplefilter("ignore", dg.PreviewWarning)
+        return _assets(config, name)
+
+
+def _assets(config: Config, name: str) -> list[dg.AssetsDefinition]:
     feed, daily = config.feeds[name], DailyAssets(config, name)
     return [
         _input(config, name),

@@ -20,7 +20,7 @@ _HOST = "127.0.0.1"
 def dev(port: int) -> None:
     """Start the Dagster UI and daemon, with the sensors and schedules on."""
     from lake_pipeline.catalog.feed import FeedCatalog
-    from lake_pipeline.instance import set_up_home
+    from lake_pipeline.instance import open_instance
     from lake_pipeline.instance.reloading import reload_on_change
 
     config, path = project.config(), project.path()
@@ -31,7 +31,7 @@ def dev(port: int) -> None:
     with project.plain_errors():
         for feed in config.feeds if isinstance(config.storage.input, Path) else ():
             FeedCatalog(config, feed).input.prepare()  # so that there is a folder to drop files into
-    set_up_home(config)
+    open_instance(config).dispose()
     os.environ["LAKE_CONFIG"] = str(path)
     os.chdir(os.environ["DAGSTER_HOME"])
     threading.Thread(target=reload_on_change, args=(path, _HOST, port), daemon=True).start()

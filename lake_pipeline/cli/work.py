@@ -13,7 +13,6 @@ from lake_pipeline.cli.progress import Watcher
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.discover import Survey, settled, survey
 from lake_pipeline.ingest.workers import Workers
-from lake_pipeline.instance import set_up_home
 from lake_pipeline.monitor.report import Report, reports
 from lake_pipeline.storage import open_store
 
@@ -80,7 +79,6 @@ class Work:
 
     def _start(self) -> "Runner":
         if self._runner is None:
-            set_up_home(self.config)
             from lake_pipeline.runner import Runner  # Dagster takes a second to import
 
             self._runner = Runner(self.config, self._workers, self._watcher)

@@ -12,7 +12,7 @@ from lake_pipeline.catalog.state import Claim, Queue
 from lake_pipeline.config import patterns
 from lake_pipeline.storage import Entry
 
-_TEMPORARY = re.compile(r"(^|/)(\.(?!\.?/)|~\$)|\.(part|partial|filepart|tmp|crdownload)\Z", re.IGNORECASE)
+_TEMPORARY = re.compile(r"(^|/)(\.(?!\.?[/\\])|~\$)|\.(part|partial|filepart|tmp|crdownload)\Z", re.IGNORECASE)
 _CLOCK_SKEW = 1.0
 _RETRY_STUCK = timedelta(minutes=5)
 

@@ -4,13 +4,19 @@ import os
 import shutil
 from pathlib import Path
 
+import dagster as dg
+from filelock import FileLock
+
 from lake_pipeline.config.model import Config
 
+_LOCK = "set-up.lock"
 
-def set_up_home(config: Config) -> None:
-    """Point Dagster at DAGSTER_HOME, or else at `.dagster` beside lake.yaml. A new home gets our settings."""
+
+def open_instance(config: Config) -> dg.DagsterInstance:
+    """The instance in DAGSTER_HOME, or else in `.dagster` beside lake.yaml. A new home gets our settings."""
     home = Path(os.environ.get("DAGSTER_HOME") or config.folder / ".dagster").expanduser().absolute()
-    home.mkdir(parents=True, exist_ok=True)
-    if not any(home.iterdir()):
-        shutil.copyfile(Path(__file__).with_name("dagster.yaml"), home / "dagster.yaml")
     os.environ["DAGSTER_HOME"] = str(home)
+    with FileLock(home / _LOCK):  # two processes that create Dagster's databases at once ruin them
+        if os.listdir(home) == [_LOCK]:
+            shutil.copyfile(Path(__file__).with_name("dagster.yaml"), home / "dagster.yaml")
+        return dg.DagsterInstance.get()

@@ -53,7 +53,7 @@ def missed_deadline(config: Config, expect: str, arrivals: Sequence[datetime], n
         return None
     # After a missed deadline, a file that is nearer to it than to the next one is the late one, not the next.
     previous_was_met = any(earlier < arrival <= previous for arrival in arrivals)
-    since = previous if previous_was_met or arrivals and min(arrivals) > previous else previous + (due - previous) / 2
+    since = previous if previous_was_met or (arrivals and min(arrivals) > previous) else previous + (due - previous) / 2
     return None if any(arrival > since for arrival in arrivals) else due
 
 

@@ -1,0 +1,130 @@
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.support.lake import shift
+from tests.support.servers import free_port, webhook
+
+
+def test_init_then_load_takes_in_the_samples_and_a_backfill_brings_them_back(lake):
+    lake.cli("init")
+    assert "4 files: 4 loaded" in lake.cli("load").stdout
+    assert {"userID": 1, "/blog": ["scroll", "click"]} in lake.records("views/events")
+    assert "Köln" in b"".join(lake.files("orders").values()).decode()
+    lake.cli("check")
+
+    before = lake.files("")
+    assert lake.cli("load").stdout == "Nothing to do.\n"
+    assert lake.files("") == before
+
+    shutil.rmtree(lake.folder / "data/lake")
+    lake.cli("backfill", "--from", "2026-01-05", "--to", "2026-01-05", "--feed", "orders")
+    lake.cli("backfill", "--from", lake.today, "--to", "2999-01-01")
+    data = {path: content for path, content in before.items() if not path.startswith(("_state", "metadata"))}
+    assert lake.files("").items() >= data.items()
+    with lake.dagster() as instance:
+        assert not instance.telemetry_enabled
+        assert {(run.job_name, run.status.value) for run in instance.get_runs()} == {
+            (f"{feed}_load", "SUCCESS") for feed in lake.config.feeds
+        }
+
+
+def test_init_overwrites_nothing(lake):
+    lake.write("jolt_specs/events_by_page.json", "mine")
+    lake.cli("init")
+    assert (lake.folder / "jolt_specs/events_by_page.json").read_text() == "mine"
+
+    shutil.rmtree(lake.folder / "data")
+    lake.configure({"orders": {}}).cli("init")
+    assert (list(lake.config.feeds), lake.waiting("orders")) == (["orders"], [])
+
+
+def test_load_waits_for_fresh_files_reports_a_rejection_and_draws_a_bar_on_a_terminal(lake):
+    lake.configure({"f": {"settle_seconds": 4, "pattern": "*.json"}}, alerts={"webhook_env": "HOOK"})
+    screen, terminal = pty.openpty()
+    with webhook() as hook:
+        lake.environment |= {"HOOK": hook.url, "TERM": "xterm"}
+        lake.drop("f", {"good.json": {}, "bad\x1b[2J.json": "{", "other.txt": ""})
+        with lake.start("load", stdout=subprocess.PIPE, stderr=terminal, text=True) as load:
+            os.close(terminal)
+            shown = b""
+            with suppress(OSError), open(screen, "rb", buffering=0) as reader:
+                while piece := reader.read(4096):
+                    shown += piece
+            summary = load.stdout.read()
+    assert load.returncode == 1
+    assert "2 files: 1 rejected, 1 loaded" in summary
+    assert "bad\\x1b[2J.json" in summary
+    assert "━" in shown.decode()
+    assert "other.txt" in shown.decode()
+    assert "DEBUG" not in shown.decode()
+    assert len(hook.messages) == 1
+
+
+def test_status_filters(lake):
+    views = {"v": {"spec": lake.write("v.json", shift({"*": "&"})), "route_by": "to"}}
+    lake.configure({"f": {"date_from_name": "%Y%m%d*", "views": views}, "g": {"expect": "0 8 * * *"}})
+    lake.drop("f", {"20250101.json": {"to": 1}, "20250102.json": "{", "20250103.json": {"to": []}})
+    lake.load("f")
+
+    def names(*options):
+        return [
+            json.loads(line)["source_name"][6:8] for line in lake.cli("status", "--json", *options).stdout.splitlines()
+        ]
+
+    assert names() == ["01", "02", "03"]
+    assert names("--from", "2025-01-02", "--to", "2025-01-02") == names("--status", "rejected") == ["02"]
+    assert names("--status", "failed") == ["02", "03"]
+    assert names("--feed", "g") == []
+    table = lake.cli("status").stdout
+    assert "view v failed: route_by" in table
+    assert "g: overdue" in table
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--config", "absent.yaml", "load"], "does not exist"),
+        (["load", "--feed", "order"], "Did you mean orders?"),
+        (["backfill", "--from", "2025-02-01", "--to", "2025-01-01"], "--from is after --to"),
+        (["backfill", "--from", "2020-01-01", "--to", "2020-01-02"], "the partitions run from 2025-01-01"),
+    ],
+)
+def test_wrong_usage(lake, arguments, message):
+    assert message in lake.configure({"orders": {}}).cli(*arguments, exits=2).stderr
+
+
+def test_check_names_every_fault(lake):
+    views = {
+        "typo": {"spec": lake.write("a.json", shift({"a": "${filname}"}))},
+        "nifi": {"spec": lake.write("b.json", shift({"a": "${filename:toUpper()}"}))},
+        "absent": {"spec": "c.json"},
+    }
+    lake.storage = {"archive": lake.write("a-file", "")}
+    errors = lake.configure({"f": {"views": views}}).cli("check", exits=1).stderr
+    assert all(text in errors for text in ("filname", "toUpper", "c.json", "a-file is not a folder"))
+
+
+def test_an_unreachable_account_fails_without_showing_its_secret(lake):
+    lake.environment["SAS"] = "sv=1&sig=VERYSECRET"
+    lake.storage = {"input": {"account_url": f"http://127.0.0.1:{free_port()}/input", "sas_env": "SAS"}}
+    done = lake.configure({"feed": {}}).cli("load", exits=1)
+    assert "127.0.0.1" in done.stderr
+    assert "VERYSECRET" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["jolt", "transform", "v.json", "a.json"], ["read", "a.csv"]])
+def test_light_commands_import_no_heavy_library(lake, arguments):
+    for name, content in {"v.json": shift({"a": "b"}), "a.json": {"a": 1}, "a.csv": "a,b\n1,2\n"}.items():
+        lake.write(name, content)
+    command = [sys.executable, "-X", "importtime", "-m", "lake_pipeline", *arguments]
+    log = subprocess.run(command, cwd=lake.folder, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "click" in imported
+    assert not imported & {"dagster", "pandas", "azure"}

@@ -1,0 +1,149 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from tests.support.lake import shift
+
+COPY = shift({"*": "&"})
+
+
+def configure(lake, spec=COPY, feed=None, plugins=(), **view):
+    views = {"v": {"spec": lake.write("v.json", spec), **view}}
+    return lake.configure({"f": {"views": views, **(feed or {})}}, plugins=list(plugins))
+
+
+def load(lake, files):
+    lake.drop("f", files)
+    lake.load("f")
+
+
+def results(lake, view="v"):
+    return {result.source_name: result for result in lake.catalog("f").view_ledger(view, lake.today).files.values()}
+
+
+def test_a_list_fans_out_and_nulls_are_dropped_and_counted(lake):
+    configure(lake, shift({"items": {"*": "[]"}}))
+    load(lake, {"a.jsonl": '{"items": [{"n": 1}, {"n": 2}]}\n{"other": 1}\n{"items": [{"n": 3}]}\n'})
+    assert lake.records("views") == [{"n": 1}, {"n": 2}, {"n": 3}]
+    assert (results(lake)["a.jsonl"].rows, results(lake)["a.jsonl"].dropped) == (3, 1)
+
+
+@pytest.mark.parametrize("lake_format", ["csv", "parquet"])
+def test_a_view_of_a_table_sees_the_declared_types(lake, lake_format):
+    configure(lake, feed={"lake_format": lake_format, "columns": {"n": "int", "on": "date", "ok": "bool"}})
+    load(lake, {"a.csv": "n;on;ok;zip\n1;31.01.2026;true;01067\n"})
+    assert lake.records("views") == [{"n": 1, "on": "2026-01-31", "ok": True, "zip": "01067"}]
+
+
+def test_a_view_keeps_every_digit_of_a_number(lake):
+    configure(lake)
+    load(lake, {"a.jsonl": '{"id":123456789012345678901234567890}\n'})
+    assert list(lake.files("views").values()) == [b'{"id":123456789012345678901234567890}\n']
+
+
+def test_a_document_view_sees_the_file_as_it_was_sent(lake):
+    spec = shift({"shop": "shop", "items": {"*": {"n": "all[]"}}})
+    configure(lake, spec, {"record_path": "items"}, scope="document")
+    load(lake, {"a.json": {"shop": "s", "items": [{"n": 1}, {"n": 2}]}})
+    assert lake.records("views") == [{"shop": "s", "all": [1, 2]}]
+
+
+def test_a_document_past_the_limit_points_to_record_scope(lake):
+    configure(lake, scope="document", max_document_mb=0.001)
+    load(lake, {"a.json": [{"n": n} for n in range(1000)]})
+    assert "scope: record" in results(lake)["a.json"].error
+
+
+def test_attributes_are_plain_text(lake):
+    spec = [{"operation": "default", "spec": {"from": "${filename}", "${feed}": "${partition_date} $${uuid}"}}]
+    configure(lake, spec)
+    load(lake, {"in/@(1,a).&*[].json": {}})
+    assert lake.records("views") == [{"from": "@(1,a).&*[].json", "f": f"{lake.today} ${{uuid}}"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("c.json", {"DE": {"name": "Germany"}}), ("c.csv", "code;name\nDE;Germany\nAT;Austria\n")]
+)
+def test_lookups(lake, name, content):
+    spec = [{"operation": "modify-overwrite", "spec": {"country": "^countries.@(1,code).name"}}]
+    configure(lake, spec, lookups={"countries": lake.write(name, content)})
+    load(lake, {"a.json": {"code": "DE"}})
+    assert lake.records("views") == [{"code": "DE", "country": "Germany"}]
+
+
+def test_routes_are_encoded_and_read_back(lake):
+    configure(lake, route_by="to", format="parquet")
+    values = ["DE", "../up", "a/b=c%", "dot."]
+    load(lake, {"a.json": [{"n": n, "to": value} for n, value in enumerate(values)]})
+    assert {len(path.split("/")) for path in lake.files("views")} == {6}
+    assert list(pd.read_parquet(lake.folder / "data/lake/views/f/v").sort_values("n")["to"]) == values
+
+
+def test_too_many_routes_fail_the_view(lake):
+    configure(lake, route_by="n", max_routes=3)
+    load(lake, {"a.json": [{"n": n} for n in range(4)]})
+    assert "max_routes" in results(lake)["a.json"].error
+    assert lake.files("views") == {}
+
+
+PLUGIN = """
+import os
+from lake_pipeline import jolt
+
+@jolt.operation("picky")
+def picky(document, spec):
+    if document["n"] == "raise":
+        raise ValueError("not this one")
+    if document["n"] == "crash":
+        os.abort()
+    document["seen"] = True
+    return document
+"""
+
+
+@pytest.mark.parametrize(("value", "reason"), [("raise", "record 2: .*not this one"), ("crash", "worker process")])
+def test_a_failing_view_leaves_the_rest_alone(lake, value, reason):
+    lake.write("picky_plugin.py", PLUGIN)
+    views = {"v": {"spec": lake.write("v.json", [{"operation": "picky"}])}, "w": {"spec": lake.write("w.json", COPY)}}
+    lake.configure({"f": {"views": views}}, plugins=["picky_plugin"])
+    lake.drop("f", {"a.json": [{"n": 1}, {"n": value}], "b.json": [{"n": 3}]})
+    report = lake.cli("load", exits=1).stdout
+
+    assert re.search(reason, report)
+    assert lake.records("views/f/v") == [{"n": 3, "seen": True}]
+    assert sorted(map(str, lake.records("views/f/w"))) == sorted(map(str, lake.records("f")))
+    assert len(lake.records("f")) == 3
+
+
+def test_a_spec_that_gives_nothing_is_a_warning(lake):
+    configure(lake, shift({"absent": "x"}))
+    load(lake, {"a.json": {"n": 1}})
+    assert (results(lake)["a.json"].error, results(lake)["a.json"].warning) == (
+        None,
+        "the spec gave nothing for this file",
+    )
+
+
+def test_a_changed_view_is_remade_alone_and_its_old_files_go(lake):
+    load(configure(lake, route_by="n"), {"a.json": [{"n": 1}, {"n": 2}]})
+    metadata = lake.files("metadata")
+    configure(lake, shift({"n": "m"}), format="csv").backfill("f")
+    assert list(lake.files("views").values()) == [b"m\n1\n2\n"]
+    assert lake.files("metadata") == metadata
+
+
+def test_a_spec_with_a_typing_mistake_keeps_what_was_made(lake):
+    load(configure(lake), {"a.json": {"n": 1}})
+    configure(lake, [{"operation": "shfit"}]).backfill("f")
+    assert "shfit" in results(lake)["a.json"].error
+    assert lake.records("views") == [{"n": 1}]
+    configure(lake).backfill("f")
+    assert results(lake)["a.json"].error is None
+
+
+def test_a_large_file_is_shared_among_workers_and_keeps_its_order(lake):
+    configure(lake, shift({"n": "n"}))
+    load(lake, {"a.jsonl": "".join(json.dumps({"n": n, "filler": "x" * 500}) + "\n" for n in range(40_000))})
+    assert [record["n"] for record in lake.records("views")] == list(range(40_000))

@@ -1,0 +1,62 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from lake_pipeline import read_feed, read_metadata, read_view
+from tests.support.lake import shift
+
+COLUMNS = {"n": "int", "sum": "decimal", "on": "date", "at": "datetime", "ok": "bool"}
+HEADER = "zip;n;sum;on;at;ok"
+
+
+def rows(frame):
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+@pytest.mark.parametrize("lake_format", ["csv", "parquet"])
+def test_a_table_has_its_declared_types_and_the_rest_stays_text(any_lake, lake_format):
+    lake = any_lake.configure({"f": {"columns": COLUMNS, "lake_format": lake_format, "date_from_name": "%Y%m%d*"}})
+    lake.drop("f", {"20250101.csv": f"{HEADER}\n01067;9007199254740993;0,10;31.01.2025;2025-01-31T10:00+01:00;true\n"})
+    lake.drop("f", {"20250102.csv": f"{HEADER};late\nNA;;;;;;x\n", "20250103.csv": f"{HEADER}\n1;;;;;\n"})
+    lake.load("f")
+    first = ["01067", 2**53 + 1, Decimal("0.10"), date(2025, 1, 31), datetime(2025, 1, 31, 9), True, None]
+    assert [list(row.values()) for row in rows(read_feed("f", end="2025-01-02", config=lake.config))] == [
+        [*first, date(2025, 1, 1)],
+        ["NA", *[None] * 5, "x", date(2025, 1, 2)],
+    ]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "xlsx", "csv"])
+def test_a_view_joined_to_its_metadata(lake, format):
+    view = {"spec": lake.write("v.json", shift({"*": "&"})), "format": format, "route_by": "to"}
+    lake.configure({"f": {"views": {"v": view}}})
+    lake.drop("f", {"a.json": [{"to": "x", "status": "007"}, {"to": "y/z"}], "b.json": {"to": "x"}, "c.json": "{"})
+    lake.load("f")
+    frame = read_view("f", "v", with_metadata=True, config=lake.folder / "lake.yaml")
+    assert [list(row.values()) for row in rows(frame[["to", "status", "source_name", "status_metadata"]])] == [
+        ["x", "007", "a.json", "loaded"],
+        ["y/z", None, "a.json", "loaded"],
+        ["x", None, "b.json", "loaded"],
+    ]
+
+
+def test_json_values_are_unchanged(lake):
+    records = [
+        {"id": 2**60 + 1, "huge": 2**70, "mixed": 1, "list": [1]},
+        {"id": None, "huge": 1, "mixed": "1", "list": []},
+    ]
+    lake.configure({"f": {}}).drop("f", {"a.json": records})
+    lake.load("f")
+    assert rows(read_feed("f", config=lake.config).drop(columns="partition_date")) == records
+
+
+def test_metadata_and_empty_ranges(lake):
+    lake.configure({"f": {}, "g": {}}).drop("f", {"a.json": {}, "b.json": "{"})
+    lake.load("f")
+    metadata = read_metadata(config=lake.config)
+    assert rows(metadata[["status", "rows"]]) == [{"status": "loaded", "rows": 1}, {"status": "rejected", "rows": None}]
+    assert read_feed("f", end=pd.Timestamp("2025-01-01"), with_metadata=True, config=lake.config).empty
+    with pytest.raises(ValueError, match="no feed 'h'"):
+        read_feed("h", config=lake.config)
