@@ -71,7 +71,7 @@ class Slot:
             return []
         if self.parent.rivals is None:
             return None
-        found = []
+        found: list[tuple[Slot, frozenset[Level]]] = []
         for parent, pinned in [(self.parent, self.parent.pinned), *self.parent.rivals]:
             candidates = parent.children_like(self.move)
             if len(found) + len(candidates) > _MOST_COMPARED:
@@ -103,8 +103,8 @@ class Slot:
 
     @cached_property
     def has_one_kind(self) -> bool:
-        """Whatever is found in it is the kind of container that every path through it wants."""
-        if self.may_hold_value or self._claimants is None:
+        """Whatever is found in it, or on the way to it, is the kind of container that every path wants."""
+        if self.may_hold_value or self._claimants is None or (self.parent and not self.parent.has_one_kind):
             return False
         return len({type(move) for slot in self._claimants for move in slot.children}) == 1
 

@@ -13,8 +13,8 @@ def shape(reads: list[tuple[Source, bool]], depth: int = 0) -> Any:
     below: dict[str | None, list[tuple[Source, bool]]] = defaultdict(list)
     for source, whole in reads:
         if len(source) > depth:
-            key = source[depth]
-            below[key.fixed if key else None].append((source, whole))
+            name = key.fixed if (key := source[depth]) else None
+            below[name if name and name.isascii() else None].append((source, whole))  # msgspec would miss the others
         elif whole:
             return Any
     if not below or depth == _DEEPEST or (None in below and len(below) > 1):

@@ -45,7 +45,7 @@ class Program(NamedTuple):
 
 def generate(steps: list[Step], variant: Variant) -> Program:
     code, optimise = Code(tracing=variant is Variant.TRACED), variant is Variant.FAST
-    shared, reads = False, []
+    shared, reads = False, list[tuple[Source, bool]]()
     code.line("results = []")
     with code.block("for document in documents"):
         code.per_document = code.gap()

@@ -115,7 +115,8 @@ class Shift(Terms):
         if key and index:
             return f"for {index}, {key}, {child} in {use(walking.numbered)}({value})"
         if index:
-            return f"for {index}, {child} in enumerate({value}) if type({value}) is list else {use(walking.indexed)}({value})"
+            others = f"{use(walking.indexed)}({value})"
+            return f"for {index}, {child} in enumerate({value}) if type({value}) is list else {others}"
         if key:
             others = f"[({value}, None)] if type({value}) is str else {use(walking.named)}({value})"
             return f"for {key}, {child} in {value}.items() if type({value}) is dict else {others}"

@@ -97,7 +97,8 @@ class Terms:
         code, frame = self.code, self.frames[capture.level]
         expression = frame.key
         if capture.group:
-            assert capture.level.rule and isinstance(star := capture.level.rule.key, Star)
+            star = capture.level.rule and capture.level.rule.key
+            assert isinstance(star, Star)
             head, *middle, tail = star.around
             end = "" if not tail else f"-{len(tail)}" if is_fixed(tail) else f"-{length(code, tail)} or None"
             expression = f"{frame.match}[{capture.group}]" if middle else f"{frame.key}[{length(code, head)}:{end}]"

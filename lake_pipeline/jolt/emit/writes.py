@@ -63,10 +63,10 @@ class Writer:
         assert slot
         if slot in self._made:
             return self._made[slot]
-        if not self._is_held(slot, write):
+        if not self._is_held(write, child):
             self._open(write, slot, kind, name := code.name("out"), held=False)
             return name
-        name = code.once(self._terms.frames[slot.scope].head, (slot, kind), self._declare)
+        name = code.once(self._terms.frames[slot.scope].head, slot, self._declare)
         with code.block(f"if {name} is None"):
             self._open(write, slot, kind, name, held=True)
         return name
@@ -75,12 +75,15 @@ class Writer:
         self._code.line(f"{(name := self._code.name('out'))} = None")
         return name
 
-    def _is_held(self, slot: Slot, write: Write) -> bool:
+    def _is_held(self, write: Write, child: Slot) -> bool:
+        """A container that may be loose is held only to be appended to: values that met in it would be changed."""
+        path = write.slots[: write.slots.index(child)]
         return (
             self._optimise
-            and slot.keeps_container
-            and (slot.scope is not write.level or len(slot.writes) > 1)
-            and all(self._plan.is_stable(above.move) for above in write.slots[: write.slots.index(slot) + 1])
+            and path[-1].keeps_container
+            and (path[-1].scope is not write.level or len(path[-1].writes) > 1)
+            and (child.appends or path[-1].has_one_kind)
+            and all(self._plan.is_stable(slot.move) for slot in path)
         )
 
     def _open(self, write: Write, slot: Slot, kind: str, name: str, held: bool) -> None:

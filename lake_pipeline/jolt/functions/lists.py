@@ -107,7 +107,7 @@ def _squashable(first: Json, rest: tuple[Json, ...]) -> Json:
 
 def _squash(value: Json, deeply: bool) -> Json:
     if type(value) is dict:
-        children = value.values()
+        children: Json = value.values()
         if None in children:
             for key in [key for key, child in value.items() if child is None]:
                 del value[key]

@@ -24,7 +24,8 @@ _SETS = {"h": r" \t\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000", "v": rf"\v\
 _POSIX = {
     "Lower": "a-z", "Upper": "A-Z", "ASCII": r"\x00-\x7f", "Alpha": "a-zA-Z", "Digit": "0-9", "Alnum": "a-zA-Z0-9",
     "Punct": r"!-/:-@\[-`{-~", "Graph": "!-~", "Print": " -~", "Blank": r" \t", "Cntrl": r"\x00-\x1f\x7f",
-    "XDigit": "0-9a-fA-F", "Space": r"\s", "InBasicLatin": r"\x00-\x7f", "InCombiningDiacriticalMarks": r"\u0300-\u036f",
+    "XDigit": "0-9a-fA-F", "Space": r"\s", "InBasicLatin": r"\x00-\x7f",
+    "InCombiningDiacriticalMarks": r"\u0300-\u036f",
 }  # fmt: skip
 _CATEGORY_ALIASES = {"Letter": "L", "Digit": "Nd", "Punctuation": "P", "Control": "Cc"}
 _SPECIAL = frozenset(r"\^$.|?*+()[]{}")

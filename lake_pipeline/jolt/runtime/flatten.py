@@ -95,15 +95,15 @@ def _place(top: list[Json], path: list[str | int], value: Json) -> bool:
     container: Json = top
     slot: str | int = 0
     for part in path:
-        kind = dict if type(part) is str else list
+        kind: type = dict if type(part) is str else list
         if container[slot] is None:
             container[slot] = kind()
         container, slot = container[slot], part
-        if type(container) is not kind:
+        if not isinstance(container, kind):
             return False
-        if isinstance(part, str):
+        if isinstance(container, dict):
             container.setdefault(part, None)
-        else:
+        elif isinstance(container, list) and isinstance(part, int):
             pad(container, part)
     if container[slot] is not None:
         return value is None

@@ -15,6 +15,8 @@ from lake_pipeline.jolt.values import MISSING, Json, as_integer
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_CYCLE = 146_097 * 86_400_000  # the milliseconds in 400 years, after which the calendar repeats
+_LONG = 2**63
 _DATES_REMEMBERED = 4096  # the records of a file share few days
 _PERIOD = re.compile(
     r"([-+]?)P(?=.)(?:([-+]?\d+)Y)?(?:([-+]?\d+)M)?(?:([-+]?\d+)W)?(?:([-+]?\d+)D)?"
@@ -52,17 +54,22 @@ def now(pattern: Json, zone: Json) -> Json:
     return from_epoch_milli(now_epoch_millis(), pattern, zone)
 
 
-@spread(
-    "fromEpochMilli",
-    lone=lambda millis: from_epoch_milli(millis, "yyyy-MM-dd'T'HH:mm:ssX", "UTC"),
-    patterns=((1, printer),),
-)
+def _from_epoch_in_utc(millis: Json) -> Json:
+    return from_epoch_milli(millis, "yyyy-MM-dd'T'HH:mm:ssX", "UTC")
+
+
+@spread("fromEpochMilli", lone=_from_epoch_in_utc, patterns=((1, printer),))
 def from_epoch_milli(millis: Json, pattern: Json, zone: Json) -> Json:
     whole = millis if type(millis) is int else None if type(millis) is str else as_integer(millis)
     if whole is None or type(pattern) is not str or type(zone) is not str:
         return MISSING
+    cycles = 0
+    if not -4 * _CYCLE < whole < 20 * _CYCLE:  # beyond a datetime's years, and perhaps beyond Java's 64 bits
+        whole = (whole + _LONG) % (2 * _LONG) - _LONG if type(millis) is int else max(-_LONG, min(whole, _LONG - 1))
+        cycles = whole // _CYCLE - (1 if whole > 0 else -2)
     try:
-        return printer(pattern)((_EPOCH + whole * _MILLISECOND).astimezone(zone_named(zone)), 0)
+        moment = _EPOCH + (whole - cycles * _CYCLE) * _MILLISECOND
+        return printer(pattern, 400 * cycles)(moment.astimezone(zone_named(zone)), 0)
     except (ValueError, OverflowError):
         return MISSING
 

@@ -80,7 +80,7 @@ def _field_reader(field: Field) -> tuple[str, str, Reader]:
         return name, rf"\d{{{width},19}}" if width < 4 else rf"\d{{{width}}}", int
     if letter == "S":
         return "n", rf"\d{{{width}}}", lambda text: int(text.ljust(9, "0"))
-    if letter in NUMBERS:
+    if letter in NUMBERS or letter in "dHms":
         most = 19 if width == 1 or letter in "nNA" else 3 if letter == "D" else width
         return letter, r"\d" if field == ("Q", 5) else rf"\d{{{width},{most}}}", int
     if letter in "Vz":
@@ -134,7 +134,7 @@ def _hour(values: dict[str, Any]) -> int | None:
     if "k" in values:
         hour = 0 if values["k"] == 24 else values["k"]
     if "h" in values or "K" in values:
-        of_half = values.get("K", values.get("h"))
+        of_half = values["K" if "K" in values else "h"]
         if of_half > (11 if "K" in values else 12):
             raise ValueError("the hour is out of range")
         if hour is None and "a" in values:

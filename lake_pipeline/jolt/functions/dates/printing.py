@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -25,7 +25,7 @@ def _nano_of_day(moment: datetime, nanos: int) -> int:
 
 
 NUMBERS: dict[str, Printer] = {
-    **{letter: lambda moment, _, name=name: getattr(moment, name) for letter, name in _ATTRIBUTES.items()},  # type: ignore[misc]
+    "M": lambda moment, _: moment.month,
     "G": lambda moment, _: 2,
     "Y": lambda moment, _: _week_end(moment).year,
     "w": lambda moment, _: (_week_end(moment).timetuple().tm_yday + 6) // 7,
@@ -46,13 +46,19 @@ NUMBERS: dict[str, Printer] = {
 
 
 @lru_cache(256)
-def printer(pattern: str) -> Callable[[datetime, int], str]:
-    """One % template. The plain fields are fetched in one call, and the others are filled in first."""
+def printer(pattern: str, more_years: int = 0) -> Callable[[datetime, int], str]:
+    """One % template. The plain fields are fetched in one call, and the others are filled in first.
+
+    `more_years` is added to the year, for the dates that a datetime cannot hold.
+    """
     template, attributes, others = "", [], []
     for field in fields(pattern):
         if isinstance(field, str):
             template += field.replace("%", "%%%%")
-        elif field.letter in _ATTRIBUTES and not names(field) and field not in (("y", 2), ("u", 2)):
+        elif field.letter in "yuY" and (more_years or field.width == 2 or field.letter == "Y"):
+            template += "%s"
+            others.append(partial(_year, field, more_years))
+        elif field.letter in _ATTRIBUTES and not names(field):
             template += f"%%0{field.width}d"
             attributes.append(_ATTRIBUTES[field.letter])
         elif field.letter not in "[]":
@@ -65,6 +71,14 @@ def printer(pattern: str) -> Callable[[datetime, int], str]:
     return lambda moment, nanos: template % tuple([other(moment, nanos) for other in others]) % plain(moment)
 
 
+def _year(field: Field, more_years: int, moment: datetime, _: int) -> str:
+    year = (_week_end(moment) if field.letter == "Y" else moment).year + more_years
+    year = 1 - year if year < 1 and field.letter == "y" else year
+    if field.width == 2:
+        return f"{abs(year) % 100:02}"
+    return ("-" if year < 0 else "+" * (field.width > 3 and year >= 10**field.width)) + f"{abs(year):0{field.width}}"
+
+
 def _field_printer(field: Field) -> Printer:
     letter, width = field
     if words := names(field):
@@ -72,8 +86,7 @@ def _field_printer(field: Field) -> Printer:
         return lambda moment, nanos: words[number(moment, nanos) - 1]
     if letter in NUMBERS:
         number, digits = NUMBERS[letter], 1 if letter == "Q" and width == 5 else width
-        modulus = 100 if letter in "yuY" and width == 2 else 10**19
-        return lambda moment, nanos: str(number(moment, nanos) % modulus).zfill(digits)
+        return lambda moment, nanos: str(number(moment, nanos)).zfill(digits)
     if letter == "S":
         return lambda moment, nanos: f"{moment.microsecond * 1000 + nanos:09}"[:width]
     if letter == "V":
