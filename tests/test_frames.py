@@ -8,7 +8,7 @@ from lake_pipeline import read_feed, read_metadata, read_view
 from tests.support.lake import shift
 
 COLUMNS = {"n": "int", "sum": "decimal", "on": "date", "at": "datetime", "ok": "bool"}
-HEADER = "zip;n;sum;on;at;ok"
+HEADER = "n;sum;on;at;ok;zip"
 
 
 def rows(frame):
@@ -18,13 +18,13 @@ def rows(frame):
 @pytest.mark.parametrize("lake_format", ["csv", "parquet"])
 def test_a_table_has_its_declared_types_and_the_rest_stays_text(any_lake, lake_format):
     lake = any_lake.configure({"f": {"columns": COLUMNS, "lake_format": lake_format, "date_from_name": "%Y%m%d*"}})
-    lake.drop("f", {"20250101.csv": f"{HEADER}\n01067;9007199254740993;0,10;31.01.2025;2025-01-31T10:00+01:00;true\n"})
-    lake.drop("f", {"20250102.csv": f"{HEADER};late\nNA;;;;;;x\n", "20250103.csv": f"{HEADER}\n1;;;;;\n"})
+    lake.drop("f", {"20250101.csv": f"{HEADER}\n9007199254740993;0,10;31.01.2025;2025-01-31T10:00+01:00;true;01067\n"})
+    lake.drop("f", {"20250102.csv": f"{HEADER};late\n;;;;;NA;x\n", "20250103.csv": f"{HEADER}\n1;;;;;\n"})
     lake.load("f")
-    first = ["01067", 2**53 + 1, Decimal("0.10"), date(2025, 1, 31), datetime(2025, 1, 31, 9), True, None]
+    first = [2**53 + 1, Decimal("0.10"), date(2025, 1, 31), datetime(2025, 1, 31, 9), True, "01067", None]
     assert [list(row.values()) for row in rows(read_feed("f", end="2025-01-02", config=lake.config))] == [
         [*first, date(2025, 1, 1)],
-        ["NA", *[None] * 5, "x", date(2025, 1, 2)],
+        [*[None] * 5, "NA", "x", date(2025, 1, 2)],
     ]
 
 

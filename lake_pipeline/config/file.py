@@ -36,7 +36,7 @@ def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
         loader = yaml.SafeLoader(path.read_bytes())
         root = loader.get_single_node()
         note_lines(root, ())
-        settings = loader.construct_document(root) if root else None  # type: ignore[no-untyped-call]
+        settings = loader.construct_document(root) if root else None
     except FileNotFoundError:
         raise ConfigError(f"{path} does not exist. Run `lake-pipeline init`, or name it with --config.") from None
     except yaml.MarkedYAMLError as error:  # its own text would quote the line, and that may hold a secret

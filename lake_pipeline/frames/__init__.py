@@ -49,7 +49,8 @@ def read_view(
         raise ValueError(f"{feed} has no view {view!r}. {nearest(view, catalog.feed.views)}")
     files = [file for day in catalog.days(_day(start), _day(end)) for file in _view_files(catalog, view, day)]
     frame, lengths = _read(catalog, files, {})
-    if (field := catalog.feed.views[view].route_by) and field not in frame:  # Parquet has it in the folder alone
+    settings = catalog.feed.views[view]
+    if (field := settings.route_by) and settings.format == "parquet":  # which has it in the folder's name
         frame[field] = pd.Series([paths.route_of(file.path) for file in files], dtype="str").repeat(lengths).array
     return _joined(frame, files, lengths, with_metadata)
 
@@ -90,14 +91,16 @@ def _metadata(deliveries: Sequence[Delivery]) -> pd.DataFrame:
 def _joined(frame: pd.DataFrame, files: Sequence[_File], lengths: list[int], with_metadata: bool) -> pd.DataFrame:
     metadata = _metadata([file.delivery for file in files])
     metadata = metadata if with_metadata else metadata[["partition_date"]]
-    return frame.join(metadata.loc[metadata.index.repeat(lengths)].reset_index(drop=True), rsuffix="_metadata")
+    metadata = metadata.rename(columns={name: f"{name}_metadata" for name in frame.columns})
+    return frame.join(metadata.loc[metadata.index.repeat(lengths)].reset_index(drop=True))
 
 
 def _read(
     catalog: FeedCatalog, files: Sequence[_File], types: Mapping[str, ColumnType]
 ) -> tuple[pd.DataFrame, list[int]]:
     """The files as one frame, and how many rows each gave."""
-    frames, lengths = [], []
+    frames: list[pd.DataFrame] = []
+    lengths: list[int] = []
     with tempfile.TemporaryDirectory() as scratch:
         for suffix, group in groupby(files, lambda file: file.path.rpartition(".")[2]):
             read, join = FORMATS[suffix]

@@ -73,7 +73,7 @@ class Trial:
     def fail_each_call(self, when, among, retry_at):
         """Returns how many calls a load makes."""
         expected = {moment: self.undisturbed(moment) for moment in {EVENING, retry_at}}
-        for number in count():
+        for number in range(1000):
             lake, fault = self.new_lake(), Fault(number, when, among)
             lake.clock = lambda: EVENING
             catalog = lake.catalog("feed")
@@ -90,6 +90,7 @@ class Trial:
             lake.clock = lambda: retry_at
             lake.load("feed")
             assert outcome(lake) == expected[EVENING if was_seen else retry_at], f"call {number}"
+        raise AssertionError("no load got through")
 
 
 def outcome(lake):

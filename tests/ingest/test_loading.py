@@ -11,6 +11,7 @@ import pytest
 from tests.support.lake import shift
 
 GERMAN = "Nr;Ort;Betrag\r\n007;Köln;1.234,50\r\n008;Gießen;3,00\r\n".encode("cp1252")
+CLEAN = 'Nr,Ort,Betrag\n007,Köln,"1.234,50"\n008,Gießen,"3,00"\n'.encode()
 FIELDS = [
     "file_id",
     "feed",
@@ -54,9 +55,7 @@ def test_a_file_is_archived_converted_recorded_and_deleted(any_lake):
     assert lake.waiting("big_orders") == []
     assert lake.archived("big_orders") == [("north/Köln.csv", GERMAN)]
     assert re.fullmatch(rf"big-orders/{day}/\d{{8}}T[\d.]+Z_{guid}/north/Köln.csv", delivery.archive_path)
-    assert lake.files("big_orders") == {
-        f"big_orders/partition_date={day}/{guid}.csv": 'Nr,Ort,Betrag\n007,Köln,"1.234,50"\n008,Gießen,"3,00"\n'.encode()
-    }
+    assert lake.files("big_orders") == {f"big_orders/partition_date={day}/{guid}.csv": CLEAN}
     record = json.loads(lake.files("metadata/files")[f"metadata/files/big_orders/partition_date={day}/{guid}.json"])
     assert list(record) == FIELDS
     assert record["sha256"] == hashlib.sha256(GERMAN).hexdigest()
