@@ -2,6 +2,7 @@
 
 import codecs
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -15,6 +16,11 @@ MB = 1_000_000
 
 def column_key(name: str) -> str:
     """What is left of a column's name when case, spaces, underscores and hyphens are set aside."""
+    return _key(name[:1000])  # a cell that is tried as a name may be of any size
+
+
+@lru_cache(maxsize=1024)
+def _key(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())
 
 

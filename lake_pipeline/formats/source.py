@@ -8,7 +8,7 @@ from pathlib import Path
 from lake_pipeline.formats.errors import Rejected, TooLarge
 from lake_pipeline.formats.options import MB, ReadOptions
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 19
 
 
 class Source:

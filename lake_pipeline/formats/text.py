@@ -63,10 +63,6 @@ class Text:
         return Rejected(f"line {line}: byte 0x{byte:02X} after {shown(context)} is not valid {self.encoding}; {advice}")
 
 
-def count_lines(data: bytes) -> int:
-    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-
-
 def _sample(source: Source) -> bytes:
     """What chardet is shown: the words of the first line and of the lines that are not ASCII, however late they come.
 

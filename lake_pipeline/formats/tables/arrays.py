@@ -7,20 +7,32 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# Cells that were read row by row become an array only where one is needed: for a small file that is the dear part.
+Column: TypeAlias = pa.Array | Sequence[str]
+
 TEXT = pa.string()
 NULL = pa.nulls(1, TEXT)[0]
+_TO_SHAPE = bytes.maketrans(b"012345678", b"999999999")
 
 
-def texts(values: Sequence[str]) -> pa.Array:
+def texts(values: Column) -> pa.Array:
+    if isinstance(values, pa.Array):
+        return values
     joined = "".join(values)
     data = joined.encode()
     sizes = map(len, values if len(data) == len(joined) else map(str.encode, values))
     offsets = array("i", accumulate(sizes, initial=0))
     return pa.Array.from_buffers(TEXT, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def strings(column: Column) -> Sequence[str]:
+    values: Sequence[str] = column.to_pylist() if isinstance(column, pa.Array) else column
+    return values
 
 
 def flags(values: Iterable[bool]) -> pa.Array:
@@ -44,6 +56,12 @@ def translated(column: pa.Array, table: bytes) -> pa.Array:
     _, offsets, data = column.buffers()
     buffers = [None, offsets, pa.py_buffer(data.to_pybytes().translate(table))]
     return pa.Array.from_buffers(TEXT, len(column), buffers, offset=column.offset)
+
+
+def shapes(column: pa.Array) -> tuple[list[str], pa.Array]:
+    """The distinct values once every digit is a 9, and which of them each value has."""
+    encoded = translated(column, _TO_SHAPE).dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices
 
 
 def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:

@@ -22,7 +22,7 @@ _CELLS_IN_BATCH = 200_000
 
 
 class Batch(NamedTuple):
-    columns: list[pa.Array]
+    columns: list[arrays.Column]
     block: Block  # the same records by row, for naming a place
 
 
@@ -59,8 +59,7 @@ class Body:
             step = max(1, _CELLS_IN_BATCH // self._width)
             for start in range(0, len(block.rows), step):
                 if rows := self._fitted(block.rows[start : start + step], short, repeated):
-                    by_column = zip(*[row.cells for row in rows], strict=True)
-                    yield Batch(list(map(arrays.texts, by_column)), Block(rows))
+                    yield Batch(list(zip(*[row.cells for row in rows], strict=True)), Block(rows))
         self._warn(short, "with fewer cells than the header, padded with nulls")
         self._warn(repeated, "repeating the header, left out")
 

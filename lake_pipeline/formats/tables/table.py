@@ -50,7 +50,7 @@ class Table:
         }
         detected.columns = list(self.types)
 
-    def texts(self) -> Iterator[list[pa.Array]]:
+    def texts(self) -> Iterator[list[arrays.Column]]:
         """Batches of text columns, the declared ones in their standard spelling. The empty text is null."""
         return (columns for columns, _ in self._read())
 
@@ -59,7 +59,7 @@ class Table:
         for columns, batch in self._read():
             yield [
                 self._declared[name].values(column, batch) if name in self._declared else arrays.with_nulls(column)
-                for name, column in zip(self.types, columns, strict=True)
+                for name, column in zip(self.types, map(arrays.texts, columns), strict=True)
             ]
 
     @property
@@ -67,7 +67,7 @@ class Table:
         declared = self._declared
         return pa.schema([(name, declared[name].type if name in declared else arrays.TEXT) for name in self.types])
 
-    def _read(self) -> Iterator[tuple[list[pa.Array], Batch]]:
+    def _read(self) -> Iterator[tuple[list[arrays.Column], Batch]]:
         declared, rows = self._declared, 0
         for batch in self._batches():
             rows += len(batch.columns[0])
@@ -90,12 +90,17 @@ class Table:
         def emptied(column: pa.Array) -> pa.Array:
             return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(column), nulls), arrays.scalar(""), column)
 
-        return (Batch(list(map(emptied, batch.columns)), batch.block) for batch in self._body.batches())
+        return (
+            Batch([emptied(arrays.texts(column)) for column in batch.columns], batch.block)
+            for batch in self._body.batches()
+        )
 
     def _unnamed_and_empty(self, header: Row) -> set[int]:
         empty = {index for index, cell in enumerate(header.cells) if not cell.strip()} if header.number else set()
         for batch in self._body.batches() if empty else ():
-            empty = {at for at in empty if not arrays.content(batch.columns[at]).to_pybytes().decode().strip()}
+            empty = {
+                at for at in empty if not arrays.content(arrays.texts(batch.columns[at])).to_pybytes().decode().strip()
+            }
             if not empty:
                 break
         return empty

@@ -1,6 +1,7 @@
 """A table as lake CSV, Parquet or JSON Lines."""
 
-import re
+import csv
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,22 +14,27 @@ from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
 
 _ROW_GROUP_BYTES = 12 << 20
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 
 
 def write_csv(table: Table, target: Path) -> None:
     """UTF-8 with a header, commas and LF, and quotes only where a cell needs them."""
-    header = ",".join(
-        '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name for name in table.types
-    )
     with open(target, "wb") as file:
-        file.write(f"{header}\n".encode())
+        file.write(_csv_lines([[name] for name in table.types]))
         for columns in table.texts():
-            *cells, last = map(_csv_cells, columns)
-            if not cells:  # readers pass over an empty line
-                last = pc.if_else(arrays.is_empty(last), arrays.scalar('""'), last)
-            file.write(arrays.content(arrays.joined(*cells, arrays.joined(last, "\n"), separator=",")))
+            file.write(_csv_lines(columns))
+
+
+def _csv_lines(columns: list[arrays.Column]) -> bytes | pa.Buffer:
+    if not isinstance(columns[-1], pa.Array):  # they came row by row, and the csv module is quicker on those
+        lines = io.StringIO()
+        csv.writer(lines, lineterminator="\n").writerows(zip(*map(arrays.strings, columns), strict=True))
+        if "\r" not in (text := lines.getvalue()):  # which it would leave without quotes
+            return text.encode()
+    *cells, last = (_csv_cells(arrays.texts(column)) for column in columns)
+    if not cells:  # readers pass over an empty line
+        last = pc.if_else(arrays.is_empty(last), arrays.scalar('""'), last)
+    return arrays.content(arrays.joined(*cells, arrays.joined(last, "\n"), separator=","))
 
 
 def _csv_cells(column: pa.Array) -> pa.Array:
@@ -64,7 +70,7 @@ def json_lines(table: Table) -> Iterator[bytes]:
     keys = [("," if position else "{") + _json_text(name) + ":" for position, name in enumerate(table.types)]
     step = max(1, (4 << 20) // sum(map(len, keys)))  # every record repeats the names
     for columns in table.texts():
-        values = list(map(_json_values, columns, table.types.values()))
+        values = list(map(_json_values, map(arrays.texts, columns), table.types.values()))
         for start in range(0, len(columns[0]), step):
             parts = [
                 part for key, column in zip(keys, values, strict=True) for part in (key, column.slice(start, step))

@@ -11,7 +11,7 @@ from lake_pipeline.formats.options import ColumnType, ReadOptions
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.body import Batch
 from lake_pipeline.formats.tables.declared.bools import read_bools
-from lake_pipeline.formats.tables.declared.dates import read_dates, read_datetimes
+from lake_pipeline.formats.tables.declared.dates import ZONED, read_dates, read_datetimes
 from lake_pipeline.formats.tables.declared.numbers import read_decimals, read_floats, read_ints
 from lake_pipeline.formats.tables.declared.reading import Reading, Unreadable, cast
 from lake_pipeline.formats.tables.grid import Exact, Grid
@@ -68,7 +68,7 @@ class DeclaredColumn:
 
     def values(self, texts: pa.Array, batch: Batch) -> pa.Array:
         """Standard spellings as Arrow values."""
-        if "times with a UTC offset" in self._units:
+        if ZONED in self._units:
             return cast(texts, pa.timestamp("us", "UTC")).view(self.type)
         if not pa.types.is_decimal(self.type):
             return cast(texts, self.type)
@@ -77,6 +77,10 @@ class DeclaredColumn:
             return _decimals(texts, self.type)
         except Unreadable as fault:
             raise self._rejection(batch, fault.index, f"does not fit: {room}; change `decimal_places`") from None
+
+    def _column(self, batch: Batch) -> pa.Array:
+        batch.columns[self._position] = column = arrays.texts(batch.columns[self._position])
+        return column
 
     def _readings(self, batch: Batch) -> list[Reading]:
         """The batch under each spelling that is still possible. If only one can read it, that settles the column."""
@@ -97,7 +101,7 @@ class DeclaredColumn:
         return list(readings.values())
 
     def _read(self, batch: Batch, spelling: Spelling) -> Reading:
-        column, read = batch.columns[self._position], self._kind.read
+        column, read = self._column(batch), self._kind.read
         if self.option != "decimal" or not self._grid.has_numbers:
             return read(column, spelling)
         exact = arrays.flags(type(row.cells[self._position]) is Exact for row in batch.block.rows)
@@ -120,7 +124,7 @@ class DeclaredColumn:
         )
 
     def _unreadable(self, batch: Batch, index: int) -> Rejected:
-        value = batch.columns[self._position].slice(index, 1)
+        value = self._column(batch).slice(index, 1)
         faults = {spelling: _fault(self._kind, value, spelling) for spelling in _SPELLINGS[self.option]}
         fitting = [_SPELLINGS[self.option][spelling] for spelling, fault in faults.items() if not fault]
         if len(fitting) == 1:
@@ -132,7 +136,7 @@ class DeclaredColumn:
 
     def _rejection(self, batch: Batch, index: int, problem: str) -> Rejected:
         place = self._grid.place(batch.block.rows[index].number, self._position)
-        value = batch.columns[self._position][index].as_py()
+        value = self._column(batch)[index].as_py()
         return Rejected(f"{place}, column {shown(self._name)}: {shown(value)} {problem}")
 
 

@@ -1,4 +1,4 @@
-"""Dates and times as people write them. Days and times of day both repeat, so each distinct one is read once."""
+"""Dates and times as people write them. Days repeat, so each distinct one is read once."""
 
 import re
 from datetime import date, time
@@ -53,7 +53,11 @@ _TIME = re.compile(
 _DAY_AND_TIME = r"(?s)\A(?P<day>.*?)(?:(?:T|,? +)(?P<time>[0-9][0-9]?:[0-9][0-9].*))?\z"
 _COMPACT = re.compile(r"(\d{8})[T _]?(\d\d)(\d\d)(\d\d)(Z?)")
 _split = re.compile(_DAY_AND_TIME.replace(r"\z", r"\Z")).match
+_PLAIN_TIME = re.compile(r"(?<=9)[T ](99:99(?::99)?)((?:(?<=:99:99)[.,]9+)?(?:Z|[-+]99:?99)?)\Z")
+_DAY_OR_MONTH_FIRST = re.compile(r"\s*99?[-/]9")
 _LONGEST = 80
+
+ZONED = "times with a UTC offset"
 
 
 def read_dates(column: pa.Array, day_first: bool) -> Reading:
@@ -62,22 +66,55 @@ def read_dates(column: pa.Array, day_first: bool) -> Reading:
 
 def read_datetimes(column: pa.Array, day_first: bool) -> Reading:
     """ISO times; an offset from UTC stays as it is."""
+    written_days, times = _cut_by_shape(column) or _cut_by_value(column)
+    days = each(written_days, partial(_date, day_first=day_first))
+    empty = arrays.is_empty(days)
+    texts = arrays.joined(days, times, separator="T")
+    if empty.true_count:
+        if (dayless := pc.and_not(empty, arrays.is_empty(pc.utf8_trim_whitespace(column)))).true_count:
+            raise Unreadable(arrays.first(dayless))
+        texts = pc.if_else(empty, days, texts)
+    zoned = 0
+    written = arrays.content(times).to_pybytes()
+    if b"+" in written or b"-" in written:
+        zoned = pc.and_not(pc.or_(pc.match_substring(times, "+"), pc.match_substring(times, "-")), empty).true_count
+    units = {ZONED: zoned, "times without one": len(column) - empty.true_count - zoned}
+    return Reading(texts, _has_order(written_days), frozenset(unit for unit in units if units[unit]))
+
+
+def _cut_by_shape(column: pa.Array) -> tuple[pa.Array, pa.Array] | None:
+    """The days as written and the times in ISO, if all values end in a 24-hour time of one length."""
+    tails = [_PLAIN_TIME.search(shape) for shape in arrays.shapes(column)[0] if shape]
+    if len(lengths := {tail and (len(tail[1]), len(tail[2])) for tail in tails}) != 1 or not (found := lengths.pop()):
+        return None
+    clock_length, rest_length = found
+    length = clock_length + rest_length
+
+    def part(start: int, stop: int) -> pa.Array:
+        return pc.binary_slice(column.view(pa.binary()), start, stop or 1 << 30).view(arrays.TEXT)
+
+    clocks = part(-length, -rest_length)
+    if clock_length == len("00:00"):
+        clocks = arrays.joined(clocks, ":00")
+    try:
+        checked = pc.if_else(arrays.is_empty(column), arrays.NULL, arrays.joined("2000-01-01T", clocks))
+        checked.cast(pa.timestamp("s"))
+    except pa.ArrowInvalid:
+        return None
+    if rest_length:
+        clocks = arrays.joined(clocks, each(part(-rest_length, 0), lambda rest: _time(f"00:00:00{rest}")[8:]))
+    return part(0, -length - 1), clocks
+
+
+def _cut_by_value(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     if b":" not in arrays.content(column).to_pybytes():
         column = arrays.mapped(column, lambda text: _COMPACT.sub(r"\1T\2:\3:\4\5", text))
     parts = pc.extract_regex(column, _DAY_AND_TIME)
-    days = each(parts.field("day"), partial(_date, day_first=day_first))
-    times = each(parts.field("time"), _time)
-    empty = arrays.is_empty(days)
-    if (dayless := pc.and_not(empty, arrays.is_empty(parts.field("time")))).true_count:
-        raise Unreadable(arrays.first(dayless))
-    zoned = pc.or_(pc.match_substring(times, "+"), pc.match_substring(times, "-")).true_count
-    units = {"times with a UTC offset": zoned, "times without one": len(column) - empty.true_count - zoned}
-    texts = pc.if_else(empty, days, arrays.joined(days, times, separator="T"))
-    return Reading(texts, _has_order(parts.field("day")), frozenset(unit for unit in units if units[unit]))
+    return parts.field("day"), each(parts.field("time"), _time)
 
 
 def _has_order(days: pa.Array) -> bool:
-    return any(map(re.compile(r"\s*\d\d?[-/]\d").match, days.unique().to_pylist()))
+    return any(map(_DAY_OR_MONTH_FIRST.match, arrays.shapes(days)[0]))
 
 
 def _date(text: str, day_first: bool) -> str:
@@ -93,6 +130,8 @@ def _short_date(text: str, day_first: bool) -> str:
         raise ValueError("it has a time of day; declare the column as datetime")
     if not day:
         return ""
+    if any(character.isdigit() and not character.isascii() for character in day):
+        raise ValueError
     if not (match := next(filter(None, (spelling.fullmatch(day.lower()) for spelling in _SPELLINGS)), None)):
         raise ValueError("it may be a spreadsheet's day number; have it formatted as a date" * _is_serial(day))
     parts = match.groupdict()
@@ -119,7 +158,7 @@ def _year(digits: str) -> int:
     return year + (2000 if year < 50 else 1900)
 
 
-@lru_cache(maxsize=90_000)  # every second of the day
+@lru_cache(maxsize=20_000)
 def _time(text: str) -> str:
     if not text:
         return "00:00:00"

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.declared.reading import Reading, Unreadable, cast, each
 
-_TO_SHAPE = bytes.maketrans(b"012345678", b"999999999")
 _TO_POINT = bytes.maketrans(b",", b".")
 _CURRENCY = r"[€$£¥₽₹₴]|EUR|USD|GBP|CHF|RUB|PLN|CZK|zł|Kč|руб"
 _AROUND_DIGITS = re.compile(rf"(?P<sign>[-+−–]?|\(\))(?P<currency>{_CURRENCY}|)|({_CURRENCY})(?P<late>[-+−–]|\(\))")
@@ -32,16 +31,14 @@ class _Form(NamedTuple):
 
 def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Reading:
     """Plain digits with a point and a minus sign; the places after the point stay as written."""
-    encoded = arrays.translated(column, _TO_SHAPE).dictionary_encode()
-    shapes = encoded.dictionary.to_pylist()
+    shapes, shape_of = arrays.shapes(column)
     spelled = any("." in shape or "," in shape for shape in shapes)
     if any("9e" in shape or "9E" in shape for shape in shapes):
         column = each(column, partial(_without_exponent, mark=mark, exact_digits=exact_digits))
-        encoded = arrays.translated(column, _TO_SHAPE).dictionary_encode()
-        shapes = encoded.dictionary.to_pylist()
+        shapes, shape_of = arrays.shapes(column)
 
     def where(flags: list[bool]) -> pa.Array:
-        return arrays.flags(flags).take(encoded.indices)
+        return arrays.flags(flags).take(shape_of)
 
     found = [_form(shape, mark) if len(shape) < _LONGEST else None for shape in shapes]
     if None in found:

@@ -11,9 +11,9 @@ from lake_pipeline.formats.errors import Rejected, TooLarge, shown
 from lake_pipeline.formats.options import MB, ReadOptions
 from lake_pipeline.formats.source import Source
 from lake_pipeline.formats.tables.delimited.detect import detect_dialect
-from lake_pipeline.formats.tables.delimited.dialect import NO_DELIMITER, SMALL_BYTES, Dialect
+from lake_pipeline.formats.tables.delimited.dialect import NO_DELIMITER, SMALL_BYTES, Dialect, count_lines
 from lake_pipeline.formats.tables.grid import HEAD_ROWS, Block, Grid, Row
-from lake_pipeline.formats.text import Text, count_lines
+from lake_pipeline.formats.text import Text
 
 _SEP_LINE = re.compile(rb'"?sep=([ -!#-~\t])"?[;,\t]*(?:\r\n|[\r\n])', re.I)
 _LINE_END = re.compile(rb"\r\n|[\r\n]")
@@ -84,16 +84,12 @@ class DelimitedGrid(Grid):
 
     def _sample(self) -> tuple[bytes, bool]:
         """Enough lines to show the header and some records, and whether that is the whole file."""
-        pieces: list[bytes] = []
-        lines = 0
+        sample = b""
         for piece in self._pieces():
-            if lines > self._header_row + HEAD_ROWS // 2:
-                return b"".join(pieces), False
-            pieces.append(piece)
-            lines += count_lines(piece)
-            if sum(map(len, pieces)) > 2 * MB and lines > self._header_row:
-                return b"".join(pieces), False
-        return b"".join(pieces), True
+            if sample and count_lines(sample) > self._header_row + (HEAD_ROWS // 2 if len(sample) < 2 * MB else 0):
+                return sample, False
+            sample += piece
+        return sample, True
 
     def _pieces(self) -> Iterator[bytes]:
         """Whole lines. The first and last pieces are short, because they are read row by row."""
