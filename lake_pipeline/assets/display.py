@@ -63,7 +63,7 @@ def deliveries(found: Sequence[Delivery]) -> Metadata:
         "bytes": sum(delivery.size_bytes for delivery in loaded),
         "rejected": sum(delivery.status == "rejected" for delivery in found),
     }
-    troubled_first = sorted(found[::-1], key=lambda delivery: (not delivery.error, not delivery.warnings))
+    troubled_first = sorted(found, key=lambda delivery: (bool(delivery.error), bool(delivery.warnings)))[::-1]
     rows: list[Row] = [
         {"file": d.source_name, "status": d.status, "rows": d.rows, "bytes": d.size_bytes, "note": d.note()}
         for d in troubled_first
@@ -80,7 +80,7 @@ def view(ledger: ViewLedger) -> Metadata:
         "dropped": sum(result.dropped for result in results),
         "failed": sum(result.error is not None for result in results),
     }
-    troubled_first = sorted(results[::-1], key=lambda result: (not result.error, not result.warning))
+    troubled_first = sorted(results, key=lambda result: (bool(result.error), bool(result.warning)))[::-1]
     rows: list[Row] = [
         {"file": r.source_name, "rows": r.rows, "dropped": r.dropped, "note": r.error or r.warning}
         for r in troubled_first

@@ -4,6 +4,11 @@ telemetry:
 nux:
   enabled: false
 
+# Keeps the SQLite connections open.
+instance_class:
+  module: lake_pipeline.instance.sqlite
+  class: LakeInstance
+
 # One run for each feed at a time; the others wait in the queue.
 concurrency:
   pools:

@@ -1,0 +1,1 @@
+"""Speed beside the usual tools. `make bench` runs them all; they are no part of the tests."""

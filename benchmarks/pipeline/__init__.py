@@ -1,0 +1,1 @@
+"""The whole product through its interfaces, with Dagster, hashing and durable writes included."""
