@@ -23,6 +23,17 @@ spec_argument = click.argument("spec", type=FILE)
 input_argument = click.argument("source", metavar="[INPUT]", type=click.File("rb"), default="-")
 
 
+def _read_context(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
+    return read_json(path.read_bytes(), path) if path else None
+
+
+def _read_attributes(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+    for name, equals, _ in (pair.partition("=") for pair in pairs):
+        if not equals or name not in jolt.ATTRIBUTES:
+            raise click.BadParameter(f"write NAME=VALUE, where NAME is one of {', '.join(jolt.ATTRIBUTES)}")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 def run_options(command: Command) -> Command:
     """--context and --attribute, which arrive as `context` (a JSON value) and `attributes` (a dict)."""
     context = click.option("--context", type=FILE, callback=_read_context, help="A JSON file for ^ to read.")
@@ -114,14 +125,3 @@ def _write_good_lines(spec: jolt.Transform, lines: list[bytes], context: Any, at
 
 def _name(source: BufferedReader) -> str:
     return str(getattr(source, "name", "<stdin>"))
-
-
-def _read_context(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
-    return read_json(path.read_bytes(), path) if path else None
-
-
-def _read_attributes(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
-    for name, equals, _ in (pair.partition("=") for pair in pairs):
-        if not equals or name not in jolt.ATTRIBUTES:
-            raise click.BadParameter(f"write NAME=VALUE, where NAME is one of {', '.join(jolt.ATTRIBUTES)}")
-    return dict(pair.split("=", 1) for pair in pairs)

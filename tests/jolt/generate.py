@@ -28,7 +28,20 @@ def output_path(r, depth):
     def segment():
         up = r.randint(0, depth)
         fixed = [".a", ".b", ".x", ".x", ".y"]
-        return r.choice([*fixed, f".&{up}", f".&{up}", f".a_&{up}", "[]", "[0]", "[1]", f"[&{up}]", f"[#{up}]", "." + lookup(r, depth)])
+        return r.choice(
+            [
+                *fixed,
+                f".&{up}",
+                f".&{up}",
+                f".a_&{up}",
+                "[]",
+                "[0]",
+                "[1]",
+                f"[&{up}]",
+                f"[#{up}]",
+                "." + lookup(r, depth),
+            ]
+        )
 
     return (r.choice(["", "x", "x", "y"]) + "".join(segment() for _ in range(r.randint(0, 3)))).lstrip(".")
 

@@ -99,6 +99,8 @@ class Shift(Terms):
         tests = [(self._test(level, key, match), level) for level in levels if not isinstance(_key(level), Literal)]
         uses = {use for level in levels for use in level.uses} | ({"text"} if _key(levels[0]) != ANY else set())
         if not self._optimise or self._plan.may_change(owner):
+            if self._optimise and "index" in uses:
+                code.line(f"{code.use(walking.numbered)}({parent.value})")  # for its check on the keys
             walk = walking.watched if self._plan.may_change(owner) else walking.named
             header, index = f"for {key}, {value} in {code.use(walk)}({parent.value})", ""
         else:

@@ -74,17 +74,17 @@ def substring(text: Json, start: Json, end: Json) -> Json:
 
 
 @spread("leftPad")
-def left_pad(text: Json, width: Json, filler: Json = None, *_: Json) -> Json:
+def left_pad(text: Json, width: Json, filler: Json = MISSING, *_: Json) -> Json:
     return _pad(str.rjust, text, width, filler)
 
 
 @spread("rightPad")
-def right_pad(text: Json, width: Json, filler: Json = None, *_: Json) -> Json:
+def right_pad(text: Json, width: Json, filler: Json = MISSING, *_: Json) -> Json:
     return _pad(str.ljust, text, width, filler)
 
 
 def _pad(justify: Json, text: Json, width: Json, filler: Json) -> Json:
-    if type(width) is list and filler is None and len(width) > 1:
+    if type(width) is list and filler is MISSING and len(width) > 1:
         width, filler = width[:2]
     if type(text) is str and type(width) is int and type(filler) is str and len(filler) == 1:
         return justify(text, width, filler) if 0 < width <= _MAX_WIDTH else MISSING

@@ -8,7 +8,7 @@ from lake_pipeline.jolt.errors import TransformError
 from lake_pipeline.jolt.values import Json, as_index, as_text
 
 _NUMERALS = tuple(map(str, range(256)))
-_MAX_GROWTH = 100_000
+_MAX_GROWTH = 1000
 
 
 class Ambiguous(Exception):

@@ -1,0 +1,1 @@
+"""JOLT on JSON Lines: lake-pipeline beside jolt-py and Java."""
