@@ -43,6 +43,8 @@ def main(config: Path | None) -> None:
     """Archive dropped files, write them to a data lake, record them and build JOLT views."""
 
 
-@main.group(cls=LazyGroup, modules={"transform": "jolt"})
+@main.group(
+    cls=LazyGroup, modules={"transform": "jolt", "explain": "workbench", "test": "workbench", "playground": "workbench"}
+)
 def jolt() -> None:
     """Run, debug and test JOLT specs."""
