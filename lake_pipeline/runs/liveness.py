@@ -69,10 +69,18 @@ def _has_lock(lake: Store, run: dg.DagsterRun) -> bool:
 
 
 def _is_silent(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
-    if run.status == dg.DagsterRunStatus.STARTING and instance.run_launcher.supports_check_run_worker_health:
-        return False  # it may be waiting for a free machine, and Dagster watches over it
+    if _awaits_machine(instance, run):
+        return False  # that may take long, and Dagster's start timeout watches over it
     last_events = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
     return all(time.time() - event.timestamp > _SECONDS_WITHOUT_LOCK for event in last_events)
+
+
+def _awaits_machine(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """Whether a run was sent to a cluster, where no process has yet reported its id."""
+    if run.status != dg.DagsterRunStatus.STARTING or not instance.run_launcher.supports_check_run_worker_health:
+        return False
+    notes = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
+    return not any("pid" in note.get_dagster_event().engine_event_data.metadata for note in notes)
 
 
 def _fail(instance: dg.DagsterInstance, seen: dg.DagsterRun) -> None:
