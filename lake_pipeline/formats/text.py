@@ -1,6 +1,8 @@
 """A source as text: chardet names the encoding unless the feed does, and decoding is strict."""
 
 import codecs
+import io
+import re
 from collections.abc import Iterator
 from itertools import chain, filterfalse, islice
 
@@ -14,6 +16,8 @@ ENCODINGS = (
 )
 SAMPLE_BYTES = 64_000
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
+_IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
@@ -58,8 +62,9 @@ class Text:
             return Rejected(f"the text is not {self.encoding} ({error}); {advice}")
         earlier = codecs.iterdecode(islice(self._source.chunks(), chunks_done), self.encoding, "replace")
         before = error.object[: error.start].decode(self.encoding, "replace")
-        line = 1 + sum(text.count("\n") for text in earlier) + before.count("\n")
-        byte, context = error.object[error.start], before.rpartition("\n")[2][-30:]
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        line = 1 + sum(newlines.decode(text).count("\n") for text in chain(earlier, [before + " "]))
+        byte, context = error.object[error.start], re.split("[\r\n]", before[-30:])[-1]
         return Rejected(f"line {line}: byte 0x{byte:02X} after {shown(context)} is not valid {self.encoding}; {advice}")
 
 
@@ -68,8 +73,8 @@ def _sample(source: Source) -> bytes:
 
     Each word counts once and figures not at all; chardet's models are of prose, and a table's repeats mislead them.
     """
-    if source.head[:200].count(0) > 2 or source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return source.head[:SAMPLE_BYTES]  # UTF-16 cannot be cut at single bytes
+    if len(source.head[:500].translate(None, _IN_TEXT)) > 4 or source.head.startswith(_UTF16_MARKS):
+        return source.head[:SAMPLE_BYTES]  # UTF-16, which cannot be cut at single bytes, or no text at all
     lines: list[bytes] = []
     size, rest = 0, b""
     for chunk in chain(source.chunks(), [b""]):
@@ -114,7 +119,10 @@ def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:
 
 
 def _refuse_garbling(sample: bytes, encoding: str) -> None:
-    """A code page takes any bytes, so strict decoding would not notice that the text is UTF-8, or mostly so."""
+    """A code page takes any bytes, so strict decoding would not notice that the text is Unicode, or mostly so."""
+    is_wide = sample.startswith(_UTF16_MARKS) or bool(re.match(rb"\0?([^\0]\0){3}", sample))
+    if is_wide and not encoding.startswith(("utf-16", "utf-32")):
+        raise Rejected(f"the text is utf-16 and would be garbled as {encoding}; set `encoding`")
     if not encoding.startswith(("cp12", "cp8", "iso8859", "koi8", "mac-")):
         return
     valid = sample.decode(errors="ignore")

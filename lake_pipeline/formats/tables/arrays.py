@@ -4,11 +4,12 @@ Arrow imports pandas as soon as it is handed a Python value, so arrays and scala
 """
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import numpy
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,9 +36,9 @@ def strings(column: Column) -> Sequence[str]:
     return values
 
 
-def flags(values: Iterable[bool]) -> pa.Array:
-    data = bytes(values)
-    return pa.Array.from_buffers(pa.uint8(), len(data), [None, pa.py_buffer(data)]).cast(pa.bool_())
+def flags(values: Sequence[bool]) -> pa.Array:
+    bits = numpy.packbits(numpy.frombuffer(bytes(values), numpy.uint8), bitorder="little")
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(bits)])
 
 
 @lru_cache(maxsize=4096)
@@ -58,12 +59,6 @@ def translated(column: pa.Array, table: bytes) -> pa.Array:
     return pa.Array.from_buffers(TEXT, len(column), buffers, offset=column.offset)
 
 
-def shapes(column: pa.Array) -> tuple[list[str], pa.Array]:
-    """The distinct values once every digit is a 9, and which of them each value has."""
-    encoded = translated(column, _TO_SHAPE).dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices
-
-
 def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     columns = [scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.call_function("binary_join_element_wise", columns)
@@ -79,10 +74,31 @@ def with_nulls(column: pa.Array) -> pa.Array:
 
 
 def first(mask: pa.Array) -> int:
-    return int(pc.indices_nonzero(mask)[0].as_py())
+    return int(mask.to_pylist().index(True))
+
+
+class Distinct:
+    """A column's distinct values, so that Python looks at each only once."""
+
+    def __init__(self, column: pa.Array) -> None:
+        self._all = column.to_pylist() if len(column) < 200 else None  # too few to be worth Arrow's hashing
+        if self._all is None:
+            encoded = column.dictionary_encode()
+            self._indices = encoded.indices
+        self.values: list[str] = encoded.dictionary.to_pylist() if self._all is None else list(dict.fromkeys(self._all))
+
+    def spread(self, results: Sequence[Any], build: Callable[[Any], pa.Array]) -> pa.Array:
+        """A column that has, for each value, its result."""
+        if self._all is None:
+            return build(results).take(self._indices)
+        return build(list(map(dict(zip(self.values, results, strict=True)).__getitem__, self._all)))
+
+
+def shapes(column: pa.Array) -> Distinct:
+    """The distinct values once every digit is a 9."""
+    return Distinct(translated(column, _TO_SHAPE))
 
 
 def mapped(column: pa.Array, function: Callable[[str], str]) -> pa.Array:
-    """Calls `function` once for each distinct value."""
-    encoded = column.dictionary_encode()
-    return texts(list(map(function, encoded.dictionary.to_pylist()))).take(encoded.indices)
+    distinct = Distinct(column)
+    return distinct.spread(list(map(function, distinct.values)), texts)

@@ -13,7 +13,7 @@ from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
 
-_ROW_GROUP_BYTES = 12 << 20
+_ROW_GROUP_BYTES = 6 << 20
 _NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 
 

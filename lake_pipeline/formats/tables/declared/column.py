@@ -64,19 +64,24 @@ class DeclaredColumn:
         if len(self._units) > 1:
             mixed = " and ".join(sorted(self._units))
             raise Rejected(f"column {shown(self._name)} mixes {mixed}; declare it as string in `columns` to keep them")
+        if pa.types.is_integer(self.type):
+            self._cast(
+                reading.texts, batch, "is not a whole number of 64 bits; declare the column as decimal or string"
+            )
         return reading.texts
 
     def values(self, texts: pa.Array, batch: Batch) -> pa.Array:
         """Standard spellings as Arrow values."""
         if ZONED in self._units:
             return cast(texts, pa.timestamp("us", "UTC")).view(self.type)
-        if not pa.types.is_decimal(self.type):
-            return cast(texts, self.type)
         room = f"Parquet holds {38 - self._places} digits before the mark and {self._places} after it"
+        return self._cast(texts, batch, f"does not fit: {room}; change `decimal_places`")
+
+    def _cast(self, texts: pa.Array, batch: Batch, problem: str) -> pa.Array:
         try:
-            return _decimals(texts, self.type)
+            return (_decimals if pa.types.is_decimal(self.type) else cast)(texts, self.type)
         except Unreadable as fault:
-            raise self._rejection(batch, fault.index, f"does not fit: {room}; change `decimal_places`") from None
+            raise self._rejection(batch, fault.index, problem) from None
 
     def _column(self, batch: Batch) -> pa.Array:
         batch.columns[self._position] = column = arrays.texts(batch.columns[self._position])
@@ -104,7 +109,7 @@ class DeclaredColumn:
         column, read = self._column(batch), self._kind.read
         if self.option != "decimal" or not self._grid.has_numbers:
             return read(column, spelling)
-        exact = arrays.flags(type(row.cells[self._position]) is Exact for row in batch.block.rows)
+        exact = arrays.flags([type(row.cells[self._position]) is Exact for row in batch.block.rows])
         typed = read(pc.if_else(exact, arrays.scalar(""), column), spelling)
         stored = read(pc.if_else(exact, column, arrays.scalar("")), ".")
         return typed._replace(texts=pc.if_else(exact, stored.texts, typed.texts))

@@ -31,7 +31,7 @@ _MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"  # juin or juillet
 }
-_NAME, _YEAR = r"(?P<month>[^\W\d_]+)\.?", r"(?P<year>\d{4}|\d\d)"
+_NAME, _YEAR = r"(?P<month>[^\W\d_]{3,})\.?", r"(?P<year>\d{4}|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _SPELLINGS = [
     re.compile(pattern)
@@ -84,7 +84,7 @@ def read_datetimes(column: pa.Array, day_first: bool) -> Reading:
 
 def _cut_by_shape(column: pa.Array) -> tuple[pa.Array, pa.Array] | None:
     """The days as written and the times in ISO, if all values end in a 24-hour time of one length."""
-    tails = [_PLAIN_TIME.search(shape) for shape in arrays.shapes(column)[0] if shape]
+    tails = [_PLAIN_TIME.search(shape) for shape in arrays.shapes(column).values if shape]
     if len(lengths := {tail and (len(tail[1]), len(tail[2])) for tail in tails}) != 1 or not (found := lengths.pop()):
         return None
     clock_length, rest_length = found
@@ -114,7 +114,8 @@ def _cut_by_value(column: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def _has_order(days: pa.Array) -> bool:
-    return any(map(_DAY_OR_MONTH_FIRST.match, arrays.shapes(days)[0]))
+    written = arrays.content(days).to_pybytes()
+    return (b"/" in written or b"-" in written) and any(map(_DAY_OR_MONTH_FIRST.match, arrays.shapes(days).values))
 
 
 def _date(text: str, day_first: bool) -> str:

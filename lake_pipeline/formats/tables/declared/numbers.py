@@ -31,14 +31,14 @@ class _Form(NamedTuple):
 
 def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Reading:
     """Plain digits with a point and a minus sign; the places after the point stay as written."""
-    shapes, shape_of = arrays.shapes(column)
+    shapes = (distinct := arrays.shapes(column)).values
     spelled = any("." in shape or "," in shape for shape in shapes)
     if any("9e" in shape or "9E" in shape for shape in shapes):
         column = each(column, partial(_without_exponent, mark=mark, exact_digits=exact_digits))
-        shapes, shape_of = arrays.shapes(column)
+        shapes = (distinct := arrays.shapes(column)).values
 
     def where(flags: list[bool]) -> pa.Array:
-        return arrays.flags(flags).take(shape_of)
+        return distinct.spread(flags, arrays.flags)
 
     found = [_form(shape, mark) if len(shape) < _LONGEST else None for shape in shapes]
     if None in found:
@@ -63,12 +63,12 @@ def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Rea
 
 
 def read_ints(column: pa.Array, mark: str) -> Reading:
+    """Leaves fractions in: that 1.250 is not whole is no proof that 1250 was meant."""
     reading = read_decimals(column, mark)
-    texts = reading.texts
-    if reading.spelled:
-        texts = pc.if_else(pc.match_substring(texts, "."), pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), "."), texts)
-    cast(texts, pa.int64(), "it has a fraction or does not fit 64 bits")
-    return reading._replace(texts=texts)
+    if not reading.spelled:
+        return reading
+    trimmed = pc.ascii_rtrim(pc.ascii_rtrim(reading.texts, "0"), ".")
+    return reading._replace(texts=pc.if_else(pc.match_substring(reading.texts, "."), trimmed, reading.texts))
 
 
 def read_floats(column: pa.Array, mark: str) -> Reading:
@@ -99,7 +99,7 @@ def _form(shape: str, mark: str) -> _Form | None:
         return None
     whole, has_mark, fraction = digits.partition(mark)
     other = "." if mark == "," else ","
-    grouped = re.fullmatch(rf"9{{1,3}}([{other}'’ \xa0\u2009\u202f])999(\1(999))*|99?({other}99)+{other}999", whole)
+    grouped = re.fullmatch(rf"9{{1,3}}([{other}'’ \xa0\u2009\u202f])999(\1(999))*|99?(,99)+,999", whole)
     if (whole.strip("9") and not grouped) or (has_mark and (not fraction or fraction.strip("9"))):
         return None
     return _Form((around["sign"] or around["late"] or "+") != "+", bool(grouped), around["currency"] or around[3] or "")

@@ -32,7 +32,7 @@ def each(column: pa.Array, read: Callable[[str], str]) -> pa.Array:
         raise
 
 
-def cast(texts: pa.Array, type: pa.DataType, cause: str = "") -> pa.Array:
+def cast(texts: pa.Array, type: pa.DataType) -> pa.Array:
     column = arrays.with_nulls(texts)
     try:
         return column.cast(type)
@@ -45,4 +45,4 @@ def cast(texts: pa.Array, type: pa.DataType, cause: str = "") -> pa.Array:
             start = middle
         except pa.ArrowInvalid:
             end = middle
-    raise Unreadable(start, cause)
+    raise Unreadable(start)

@@ -91,7 +91,7 @@ def detect_dialect(sample: str, first_line: int, options: ReadOptions, stated: s
     best = max(trials, key=lambda trial: trial.merit(trials), default=None)
     if best and not _is_single_column(best, single.rows, options):
         return best.dialect, best.rows
-    _refuse_unusual_delimiter(single.rows)
+    _refuse_hidden_table(single.rows)
     return single.dialect, single.rows
 
 
@@ -150,7 +150,10 @@ def _refuse_other_format(sample: str) -> None:
         )
 
 
-def _refuse_unusual_delimiter(lines: list[Row]) -> None:
+def _refuse_hidden_table(lines: list[Row]) -> None:
+    """What reads as a single column may be a table with another delimiter, or the start of a long preamble."""
+    if len(lines) > HEAD_ROWS // 2 and all(line.cells[0].startswith("#") for line in lines):
+        raise Rejected(f"the first {len(lines)} lines are comments; set `header_row` to the line of the header")
     for delimiter in _UNUSUAL_DELIMITERS:
         if len(lines) > 1 and all(delimiter in line.cells[0] for line in lines):
             raise Rejected(f"every line holds {shown(delimiter)}; set `delimiter` to it, or to ',' for a single column")

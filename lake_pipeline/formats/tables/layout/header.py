@@ -7,7 +7,7 @@ from itertools import pairwise
 from lake_pipeline.formats.errors import Rejected, listed
 from lake_pipeline.formats.options import ReadOptions, column_key
 from lake_pipeline.formats.tables.grid import Grid, Row
-from lake_pipeline.formats.tables.layout.kinds import VALUES, has_values, headed_columns, kind
+from lake_pipeline.formats.tables.layout.kinds import VALUES, has_values, headed_columns, kind, only_values
 
 _YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(r"[\[(].*[\])]|(in )?(t?eur|usd|gbp|chf|rub|руб\.?|kg|кг|pcs|stk\.?|шт\.?|mm|cm|km|kwh)", re.I)
@@ -66,9 +66,12 @@ def _takes_over(rows: Sequence[Row], weights: list[int], header: int, at: int) -
     if above == 1:
         unnamed_index = at == 1 and weights[at] == len(rows[0].cells) == 2 and not rows[0].cell(0)
         return heads_values or row.after_gap or not unnamed_index
+    if heads_values:
+        return True
     if has_values(rows[header]) or at > header + 1:
-        return heads_values or (row.after_gap and _may_be_names(row))
-    return heads_values or (names_only and (row.after_gap or weights[at] > 2 * above))
+        return names_only or (row.after_gap and _may_be_names(row))
+    has_holes = bool(rows[header].cell(len(row.cells) - 1))  # it spans the table, so some columns are only unnamed
+    return names_only and (weights[at] > 2 * above or (row.after_gap and not has_holes))
 
 
 def _may_be_names(row: Row) -> bool:
@@ -88,7 +91,7 @@ def check_header(grid: Grid, at: int, options: ReadOptions) -> None:
     header, below = rows[at], rows[at + 1 :]
     if options.header_row is None and not (options.columns and declared_in(header, options)):
         _refuse_record(grid, header, below)
-        _refuse_table_above(grid, rows[:at], header)
+        _refuse_table_above(grid, rows[:at], header, below)
     if options.skip_rows is None and len(below) > 1 and _is_second_header(below[0], below[1:], options):
         raise Rejected(
             f"{grid.place(below[0].number)}: {listed(below[0].filled, 5)} looks like units or more of the header; "
@@ -110,12 +113,12 @@ def _refuse_record(grid: Grid, header: Row, below: Sequence[Row]) -> None:
         )
 
 
-def _refuse_table_above(grid: Grid, above: Sequence[Row], header: Row) -> None:
+def _refuse_table_above(grid: Grid, above: Sequence[Row], header: Row, below: Sequence[Row]) -> None:
     if not above:
         return
     last = above[-1]
     unnamed = [index for index in range(len(last.cells)) if last.cell(index) and not header.cell(index)]
-    if unnamed and weight(last) > 1 and not header.after_gap:
+    if weight(last) > 1 and not header.after_gap and any(row.cell(index) for index in unnamed for row in below):
         raise Rejected(
             f"{grid.place(header.number)}: the column names are spread over this row and the one above; "
             "set `header_row` to the one to use, and `skip_rows: 1` if that is the upper"
@@ -133,10 +136,17 @@ def _is_second_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
     if has_values(row):
         return False
     cells = [row.cell(index) for index in headed_columns(row, below) if row.cell(index) not in options.null_values]
-    words = [cell for cell in cells if not re.search(r"\d", cell)]
-    return (
-        len(set(words)) > 1 or any(map(_UNIT.fullmatch, cells)) or bool(words and not row.cell(0) and below[0].cell(0))
-    )
+    words = {cell for cell in cells if not re.search(r"\d", cell)}
+    if len(words) > 1 or any(map(_UNIT.fullmatch, cells)):
+        return True
+    # Units stand only over values, and leave the columns that name a record empty.
+    over_values = [index for index in range(len(row.cells)) if row.cell(index) and only_values(index, below)]
+    is_bare = len(over_values) == len(row.filled) and not set(row.filled) <= set(options.null_values)
+    return (is_bare or bool(words)) and not row.cell(_first_filled(below[0]))
+
+
+def _first_filled(row: Row) -> int:
+    return next(index for index, cell in enumerate(row.cells) if cell.strip())
 
 
 def _refuse_table_below(grid: Grid, header: Row, rows: Sequence[Row], options: ReadOptions) -> None:

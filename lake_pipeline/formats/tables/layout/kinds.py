@@ -27,16 +27,12 @@ def has_values(row: Row) -> bool:
 
 def headed_columns(row: Row, below: Sequence[Row]) -> list[int]:
     """The columns in which `row` has text and the rows below have only values: the mark of a header."""
-    return [
-        index
-        for index, cell in enumerate(row.cells)
-        if kind(cell.strip()) == "text" and _only_values(index, below[:10])
-    ]
+    return [index for index, cell in enumerate(row.cells) if kind(cell.strip()) == "text" and only_values(index, below)]
 
 
-def _only_values(index: int, rows: Sequence[Row]) -> bool:
+def only_values(index: int, rows: Sequence[Row]) -> bool:
     seen = False
-    for row in rows:
+    for row in rows[:10]:
         if (found := kind(row.cell(index))) == "text":
             return False
         seen = seen or found in VALUES

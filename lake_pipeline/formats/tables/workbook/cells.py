@@ -47,8 +47,6 @@ def column_texts(values: Sequence[Any]) -> Sequence[str]:
         return values
     if len(types) == 1:
         return list(map(_TEXT[types.pop()], values))
-    if {date, datetime} <= types:  # calamine gives midnight as a date
-        values = [datetime.combine(value, time()) if type(value) is date else value for value in values]
     return [_TEXT[type(value)](value) for value in values]
 
 

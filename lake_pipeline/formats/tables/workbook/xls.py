@@ -11,7 +11,12 @@ from lake_pipeline.formats.tables.workbook.cells import Hidden, padding
 class Compound:
     def __init__(self, file: IO[bytes]) -> None:
         self._book = book = xlrd.open_workbook(
-            file_contents=file.read(), formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=file.read(),
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
         )
         styles = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
         self._paddings = {index: code for index, style in enumerate(styles) if (code := padding(style))}

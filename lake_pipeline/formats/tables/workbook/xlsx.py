@@ -6,6 +6,7 @@ The sheets are searched rather than parsed, which would take longer than all the
 import posixpath
 import re
 import zipfile
+from array import array
 from collections.abc import Iterator
 from typing import IO
 from xml.parsers import expat
@@ -19,8 +20,11 @@ _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]+)(\d+)""")
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,})\d+"[^>]*+(?<!/)>')
 _FORMULA = re.compile(rb"<f(?:\s[^>]*+)?(?:(?<=/)>|/>|>[^<]*+</f>)\s*+(?:<v(?:\s[^>]*+)?(?<!/)>([^<]*+))?")
-_UNPLACED = re.compile(rb"<c(?![^>]*\sr=)\s")
+_UNPLACED = re.compile(rb"<c (?!r=)(?![^>]*\sr=)")
 _BETWEEN_CELLS = re.compile(rb"<(?:\w+:)?(?:row|si|mergeCell|hyperlink|cfRule|dataValidation)[\s>]")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_CELL = re.compile(rb""" t=["']s["'][^>]*>\s*<v>(\d+)""")
+_SHORT_TEXT = 500
 _ROW_OR_CELL = re.compile(rb"<(row|c)(?=[\s>/])([^>]*)>")
 
 
@@ -28,8 +32,8 @@ class Package:
     def __init__(self, file: IO[bytes], options: ReadOptions) -> None:
         self._options = options
         self._zip = zipfile.ZipFile(file)
-        if sum(part.file_size for part in self._zip.infolist()) > options.max_workbook_mb * MB:
-            raise TooLarge(f"the workbook unpacks to more than {options.max_workbook_mb} MB; raise `max_workbook_mb`")
+        self._unpacked = 0
+        self._count_unpacked(sum(part.file_size for part in self._zip.infolist()))
         self._parts = {name.replace("\\", "/").lower(): name for name in self._zip.namelist()}
         if "xl/workbook.xml" not in self._parts:
             raise Rejected(
@@ -45,42 +49,67 @@ class Package:
         }
         self._recalculates = any(found.get("fullCalcOnLoad") in ("1", "true") for _, _, found in workbook)
         self._paddings = self._padded_styles() if "xl/styles.xml" in self._parts else {}
+        self._text_sizes = array("q")
         if "xl/sharedstrings.xml" in self._parts:
-            for _ in self._pieces("xl/sharedstrings.xml"):  # checks its size and checksum, as calamine does not
-                pass
+            for xml in self._pieces("xl/sharedstrings.xml"):
+                self._text_sizes.extend(map(len, _SHARED_TEXT.split(xml)[1:]))
+        self._longest_text = max(self._text_sizes, default=0)
 
     def hidden(self, sheet: str) -> Hidden:
+        """Also refuses a sheet that is too large for calamine to load."""
         hidden = Hidden()
-        zeros: list[tuple[int, int]] | None = [] if self._recalculates else None
-        rows, columns, prefix, last_row = 0, 26, None, 0
-        styled = re.compile(rb""" s=["'](%s)["']""" % b"|".join(self._paddings))
+        zeros: list[tuple[int, int]] = []
+        only_zeros, rows, columns = self._recalculates, 0, 0
+        for xml in self._rows(sheet):
+            if (last_value := max(xml.rfind(b"</v>"), xml.rfind(b"</is>"))) > 0:
+                row, column = _position(_cell_tag(xml, last_value))
+                far = (_column(letters) for letters in set(_FAR_COLUMN.findall(xml)))
+                rows, columns = max(rows, row + 1), max(columns - 1, column, *far) + 1
+            self._check_size(sheet, xml, rows, columns)
+            self._find_padded(xml, hidden)
+            for formula in _FORMULA.finditer(xml):
+                if formula[1] and (formula[1] != b"0" or not only_zeros):
+                    only_zeros = False
+                elif formula[1]:
+                    zeros.append(_position(_cell_tag(xml, formula.start())))
+                elif not _is_empty_text(tag := _cell_tag(xml, formula.start()), xml, formula.end(), formula[1]):
+                    hidden.uncalculated.append(_position(tag))
+        if only_zeros:  # some libraries store 0 for every formula and leave the work to whoever opens the file
+            hidden.uncalculated += zeros
+        return hidden
+
+    def _rows(self, sheet: str) -> Iterator[bytes]:
+        """The sheet's XML in pieces, as Excel would write it: without prefixes, and with every cell's place."""
+        prefix, last_row = None, 0
         for xml in self._pieces(self._sheets[sheet]):
             if prefix := prefix or _PREFIX.search(xml, 0, 2000):
                 xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
-            if b"<c>" in xml or _UNPLACED.search(xml, 0, 5000):
+            if last_row or b"<c>" in xml or _UNPLACED.search(xml):
                 xml, last_row = _with_references(xml, last_row)
-            if (last_value := max(xml.rfind(b"</v>"), xml.rfind(b"</is>"))) > 0:
-                rows = max(rows, _position(_cell_tag(xml, last_value))[0] + 1)
-            columns = max([columns, *(_column(letters) + 1 for letters in set(_FAR_COLUMN.findall(xml)))])
-            if rows * columns > self._options.max_cells:
-                raise TooLarge(
-                    f"sheet {shown(sheet)} reaches row {rows} and column {columns}, "
-                    f"more than {self._options.max_cells} cells; clear stray cells or raise `max_cells`"
-                )
-            for style in styled.finditer(xml) if self._paddings else ():
-                if xml.startswith(b"<c", xml.rfind(b"<", 0, style.start())) and (tag := _cell_tag(xml, style.start())):
-                    row, column = _position(tag)
-                    hidden.padded.setdefault(column, {})[row] = self._paddings[style[1]]
-            for formula in _FORMULA.finditer(xml):
-                if formula[1] == b"0" and zeros is not None:
-                    zeros.append(_position(_cell_tag(xml, formula.start())))
-                elif formula[1]:
-                    zeros = None
-                elif not _is_empty_text(tag := _cell_tag(xml, formula.start()), xml, formula.end(), formula[1]):
-                    hidden.uncalculated.append(_position(tag))
-        # Some libraries store 0 for every formula and leave the work to whoever opens the file.
-        hidden.uncalculated += zeros or []
-        return hidden
+            yield xml
+
+    def _check_size(self, sheet: str, xml: bytes, rows: int, columns: int) -> None:
+        if rows * columns > self._options.max_cells:
+            raise TooLarge(
+                f"sheet {shown(sheet)} reaches row {rows} and column {columns}, "
+                f"more than {self._options.max_cells} cells; clear stray cells or raise `max_cells`"
+            )
+        if self._longest_text > _SHORT_TEXT:  # the file holds a text once, but each cell that uses it gets a copy
+            sizes = (self._text_sizes[int(index)] for index in _SHARED_CELL.findall(xml))
+            self._count_unpacked(sum(size for size in sizes if size > _SHORT_TEXT))
+
+    def _count_unpacked(self, size: int) -> None:
+        self._unpacked += size
+        if self._unpacked > (limit := self._options.max_workbook_mb) * MB:
+            raise TooLarge(f"the workbook unpacks to more than {limit} MB; raise `max_workbook_mb`")
+
+    def _find_padded(self, xml: bytes, hidden: Hidden) -> None:
+        if not self._paddings:
+            return
+        for style in re.finditer(rb""" s=["'](%s)["']""" % b"|".join(self._paddings), xml):
+            if xml.startswith(b"<c ", xml.rfind(b"<", 0, style.start())):
+                row, column = _position(_cell_tag(xml, style.start() + 1))
+                hidden.padded.setdefault(column, {})[row] = self._paddings[style[1]]
 
     def _pieces(self, part: str) -> Iterator[bytes]:
         """A part's XML, cut between cells."""
@@ -88,7 +117,7 @@ class Package:
         with self._zip.open(self._parts[part]) as file:
             while chunk := file.read(CHUNK_BYTES):
                 xml = rest + chunk
-                end = _last_start(xml)
+                end = _last_start(xml, max(0, len(rest) - 30))
                 rest = xml[end:]
                 yield xml[:end]
                 if len(rest) > self._options.max_record_mb * MB:
@@ -124,10 +153,10 @@ class Package:
         return tags
 
 
-def _last_start(xml: bytes) -> int:
+def _last_start(xml: bytes, after: int) -> int:
     """Where the last row or shared text starts, or one of the many elements that may follow the rows."""
     start = len(xml)
-    while (start := xml.rfind(b"<", 0, start)) > 0 and not _BETWEEN_CELLS.match(xml, start):
+    while (start := xml.rfind(b"<", after, start)) > 0 and not _BETWEEN_CELLS.match(xml, start):
         pass
     return max(start, 0)
 
