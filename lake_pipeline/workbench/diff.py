@@ -9,7 +9,7 @@ import msgspec
 from lake_pipeline.workbench.text import pretty, visible
 
 
-def diff(expected: Any, actual: Any, ordered: bool = False) -> list[str]:
+def diff(expected: Any, actual: Any, ordered: bool = False, context: int = 3) -> list[str]:
     """Lines of `- expected` and `+ actual` under `@ path` headings; none if the two are the same.
 
     They are compared as JSON text, because to Python 1 == 1.0 == True.
@@ -19,7 +19,7 @@ def diff(expected: Any, actual: Any, ordered: bool = False) -> list[str]:
         return []
     lines = []
     paths = _paths(old)
-    for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes():
+    for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(context):
         lines.append(f"@ {next(paths[start] for kind, start, *_ in hunk if kind != 'equal') or 'the top level'}")
         for kind, old_start, old_end, new_start, new_end in hunk:
             lines += [("  " if kind == "equal" else "- ") + line for line in old[old_start:old_end]]

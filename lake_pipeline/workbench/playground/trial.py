@@ -68,7 +68,7 @@ def run(trial: Trial, lookups: dict[str, Any] | None) -> Result:
     if explanation.error:
         result.faults.append(Fault("spec", explanation.error, step=len(result.steps) + 1))
     elif trial.expected:
-        result.diff = diff(expected, explanation.output, trial.ordered)[:_LONGEST_DIFF]
+        result.diff = diff(expected, explanation.output, trial.ordered, context=1)[:_LONGEST_DIFF]
     return result
 
 

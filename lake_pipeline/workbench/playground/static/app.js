@@ -7,6 +7,7 @@ import { NO_EXAMPLE, SAMPLE_ATTRIBUTES, SCRATCH } from "./scratch.js";
 import { indent } from "./tokens.js";
 
 const PAUSE_MS = 120;
+const SLOW_MS = 400;
 const editors = Object.fromEntries(["input", "spec", "context", "output"].map((id) => [id, new Editor(byId(id))]));
 const results = new Results(editors);
 const menu = await (await fetch("menu")).json();
@@ -85,7 +86,10 @@ function changed() {
 async function run() {
   if (isRunning) return;
   const started = version;
-  const slow = setTimeout(showStatus, 400, "", "Running…");
+  const slow = setTimeout(() => {
+    showStatus("", "Running…");
+    byId("copy-example").disabled = true;
+  }, SLOW_MS);
   isRunning = true;
   const result = await send({
     ...typed(),

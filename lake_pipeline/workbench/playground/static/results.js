@@ -63,7 +63,7 @@ export class Results {
       ...unmatched.map(({ path, reason }) => finding("spec", rules.get(path.join(" > ")), path.join(" > "), reason)),
       ...untaken.map((path) => finding("input", parts?.get(path), path || "the whole input", "not taken")),
     ];
-    const closing = more ? `and ${more} more` : findings.length ? "" : "Nothing was left out.";
+    const closing = more ? `and ${more} more` : findings.length ? "" : "No findings";
     return closing ? [...findings, element("li", { className: "quiet" }, closing)] : findings;
   }
 
