@@ -2,11 +2,14 @@
 
 from decimal import Decimal
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any
 
 import msgspec
 
 from lake_pipeline.workbench.text import pretty, visible
+
+_WINDOW = 1000  # lines; matching them takes more than linear time
 
 
 def diff(expected: Any, actual: Any, ordered: bool = False, context: int = 3) -> list[str]:
@@ -17,14 +20,22 @@ def diff(expected: Any, actual: Any, ordered: bool = False, context: int = 3) ->
     old, new = _lines(expected, ordered), _lines(actual, ordered)
     if old == new:
         return []
+    first = _shared_start(old, new)
+    skipped, unneeded = max(0, first - context), max(0, _shared_start(old[first:][::-1], new[first:][::-1]) - context)
+    is_cut = max(len(old), len(new)) - skipped - unneeded > _WINDOW
+    paths = _paths(old)[skipped:]
+    old, new = (side[skipped : len(side) - unneeded][:_WINDOW] for side in (old, new))
     lines = []
-    paths = _paths(old)
     for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(context):
         lines.append(f"@ {next(paths[start] for kind, start, *_ in hunk if kind != 'equal') or 'the top level'}")
         for kind, old_start, old_end, new_start, new_end in hunk:
             lines += [("  " if kind == "equal" else "- ") + line for line in old[old_start:old_end]]
             lines += [f"+ {line}" for line in new[new_start:new_end] if kind != "equal"]
-    return [visible(line) for line in lines]
+    return [visible(line) for line in lines] + ["@ more differences follow"] * is_cut
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))
 
 
 def _lines(value: Any, ordered: bool) -> list[str]:

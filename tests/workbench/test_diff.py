@@ -39,5 +39,12 @@ def test_each_change_is_headed_by_its_path():
     assert diff(expected, actual, context=0) == ["@ rows[250].tags", '+         "y"', "@ the top level", '+   "z": 1']
 
 
+def test_a_long_diff_is_cut_and_says_so():
+    lines = diff(list(range(20_000)), [n if n < 9000 or n % 10 else str(n) for n in range(20_000)])
+    assert '+   "9000"' in lines
+    assert len(lines) < 2000
+    assert lines[-1] == "@ more differences follow"
+
+
 def test_invisible_differences_are_shown():
     assert diff("a b", "a\u00a0b") == ["@ the top level", '- "a b"', '+ "a\\u00a0b"']

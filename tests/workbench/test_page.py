@@ -113,6 +113,11 @@ def test_by_keyboard_alone(tab, page):
     page.keyboard.type('[\n{"operation": "shift", "spec": {"id": "n"}},\n{"operation": "default", "spec": {"m": 1}}]')
     assert tab.output() == {"n": 1042, "m": 1}
     assert tab["#spec"].input_value().count("\n  {") == 2
+    for key in ("ArrowUp", "End", "Enter", "Enter", "Backspace", "Control+z", "Home"):
+        page.keyboard.press(key)
+        assert tab["#spec-pane .code div"].all_text_contents() == tab["#spec"].input_value().split("\n")
+    page.keyboard.type("/* why */")
+    assert tab["#spec-pane .comment"].all_text_contents() == ["/* why */"]
 
     while page.evaluate("document.activeElement.type") != "radio":
         page.keyboard.press("Tab")
@@ -170,8 +175,13 @@ def test_large_inputs(tab, page):
             items,
         )
 
-    paste(100)
-    assert len(tab.output()["key"]) == 100
+    tab.type(input=json.dumps({"id": [1] * 8000}))
+    tab["#indent"].click()
+    assert tab["#input"].input_value().count("\n") == 8003
+    assert len(tab.output()["key"]) == 8000
+    paste(300)
+    assert tab["#output-note"].inner_text() == "only its start"
+    assert tab["#copy-example"].is_disabled()
     paste(11_000)
     assert "up to 10 MB" in tab["#output-fault"].inner_text()
 

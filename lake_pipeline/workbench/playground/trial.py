@@ -9,8 +9,7 @@ from lake_pipeline.workbench.diff import diff
 from lake_pipeline.workbench.report import MOST_FINDINGS
 from lake_pipeline.workbench.text import BadJson, parse, pretty
 
-_LONGEST_DOCUMENT = 1_000_000  # characters; the page shows the start of a longer one
-_LONGEST_DIFF = 500
+_LONGEST_DOCUMENT = 200_000  # characters; the page shows the start of a longer one
 
 Pane = Literal["input", "spec", "context", "output"]
 
@@ -68,7 +67,7 @@ def run(trial: Trial, lookups: dict[str, Any] | None) -> Result:
     if explanation.error:
         result.faults.append(Fault("spec", explanation.error, step=len(result.steps) + 1))
     elif trial.expected:
-        result.diff = diff(expected, explanation.output, trial.ordered, context=1)[:_LONGEST_DIFF]
+        result.diff = diff(expected, explanation.output, trial.ordered, context=1)
     return result
 
 

@@ -163,7 +163,10 @@ byId("view").hidden = byId("view").length === 1;
 byId("spec-choice").onchange = () => pickSpec();
 byId("example-choice").onchange = pickExample;
 byId("reset").onclick = reset;
-byId("indent").onclick = () => editors.input.retype(indent(editors.input.text));
+byId("indent").onclick = () => {
+  editors.input.text = indent(editors.input.text);
+  changed();
+};
 for (const id of ["input", "spec", "context", "view"]) byId(id).addEventListener("input", changed);
 copies(byId("copy-spec"), () => editors.spec.text);
 copies(byId("copy-example"), asExample);
