@@ -108,7 +108,7 @@ def _stream(spec: jolt.Transform, source: BufferedReader, context: Any, attribut
         chunk += b"" if chunk.endswith(b"\n") else source.readline()
         chunk = chunk if lines_done else chunk.removeprefix(_BOM)
         try:
-            output.write(jolt.encode_lines(spec.lines(chunk, context, attributes)))
+            output.write(jolt.encode_lines(spec.lines(chunk, context, attributes, raw=True)))
         except jolt.TransformError as error:
             lines = chunk.split(b"\n")
             failed = [number for number, line in enumerate(lines) if line.strip()][error.record or 0]

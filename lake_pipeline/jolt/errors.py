@@ -1,4 +1,4 @@
-"""The two ways to fail, and the place in a spec that they point to."""
+"""The ways to fail, and the place in a spec that they point to."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -46,6 +46,10 @@ class TransformError(Exception):
     def __init__(self, message: str, record: int | None = None) -> None:
         super().__init__(message)
         self.record = record
+
+
+class Misjudged(Exception):
+    """Fast code took for granted what a document has now disproved. The document is run again without that."""
 
 
 def nearest(name: str, names: Iterable[str]) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from lake_pipeline.jolt import codec
+from lake_pipeline.jolt.analysis.chain import analyse
+from lake_pipeline.jolt.analysis.reads import EVERYTHING
 from lake_pipeline.jolt.emit.chain import Program, Variant, generate
-from lake_pipeline.jolt.errors import SpecError, TransformError
+from lake_pipeline.jolt.errors import Misjudged, SpecError, TransformError
 from lake_pipeline.jolt.explanation import Explanation, Trace
-from lake_pipeline.jolt.runtime.walking import Ambiguous
+from lake_pipeline.jolt.reader import Reader
 from lake_pipeline.jolt.syntax import text as spec_text
 from lake_pipeline.jolt.syntax.chain import parse
 from lake_pipeline.jolt.values import Json
@@ -27,7 +28,8 @@ class Transform:
         self.name = name
         with _naming(name):
             self._steps = parse(spec)
-            self._fast = generate(self._steps, Variant.FAST)
+            self._analysis = analyse(self._steps)
+            self._fast = generate(self._steps, self._analysis, Variant.FAST)
         self.source = self._fast.source
         self.attributes = self._fast.attributes
 
@@ -38,13 +40,25 @@ class Transform:
         """The result for one document that is still JSON text, which saves copying it."""
         return self._one(lambda: codec.decode(text), context, attributes)
 
-    def lines(self, chunk: bytes, context: Context = None, attributes: Attributes = None) -> list[Json]:
-        """One result for each line of JSON Lines that is not blank."""
+    def lines(
+        self, chunk: bytes, context: Context = None, attributes: Attributes = None, *, raw: bool = False
+    ) -> list[Json]:
+        """One result for each line of JSON Lines that is not blank.
+
+        `raw` is faster, for results that are only to be encoded: an object among them, or any value inside one, may
+        then be a `msgspec.Raw`. A result, or an item of one, that is a list or null is always a `list` or None.
+        """
         self._require(attributes)
-        with _uncollected(), suppress(Exception):  # a failure is met again below, where its record is known
-            documents = self._decode(chunk)
-            if _is_one_a_line(len(documents), chunk):
-                return self._fast.run(documents, context, attributes, None)
+        with _uncollected():
+            for reader in self._readers[not (raw and _is_compact(chunk)) :]:
+                try:
+                    documents = reader.read(chunk)
+                    if _is_one_a_line(len(documents), chunk):
+                        return self._fast.run(documents, context, attributes, None, raw)
+                except (ValueError, Misjudged):
+                    continue
+                except Exception:
+                    break  # it is met again below, where its record is known
         results = []
         for record, line in enumerate(_filled_lines(chunk)):
             try:
@@ -66,28 +80,24 @@ class Transform:
 
     @cached_property
     def _plain(self) -> Program:
-        return generate(self._steps, Variant.PLAIN)
+        return generate(self._steps, self._analysis, Variant.PLAIN)
 
     @cached_property
     def _traced(self) -> Program:
-        return generate(self._steps, Variant.TRACED)
+        return generate(self._steps, self._analysis, Variant.TRACED)
 
     @cached_property
-    def _selective_decoder(self) -> Any:
-        return codec.decoder(self._fast.shape())
+    def _readers(self) -> list[Reader]:
+        """From the one that decodes least to the one that fits every document."""
+        reads = self._analysis.reads
+        return [Reader(reads, raw=True), Reader(reads, raw=False), Reader([EVERYTHING], raw=False)]
 
     def _one(self, fresh_document: Callable[[], Json], context: Context, attributes: Attributes) -> Json:
         self._require(attributes)
-        try:
-            return self._run(self._fast, fresh_document(), context, attributes)
-        except Ambiguous:
-            return self._run(self._plain, fresh_document(), context, attributes)
-
-    def _decode(self, chunk: bytes) -> Any:
-        try:
-            return self._selective_decoder.decode_lines(chunk)
-        except ValueError:
-            return codec.DECODER.decode_lines(chunk)
+        document = fresh_document()
+        with suppress(Exception):
+            return self._fast.run([document], context, attributes, None, False)[0]
+        return self._run(self._plain, fresh_document(), context, attributes)
 
     def _require(self, attributes: Attributes) -> None:
         for name in self.attributes:
@@ -98,9 +108,7 @@ class Transform:
         self, program: Program, document: Json, context: Context, attributes: Attributes, trace: Trace | None = None
     ) -> Json:
         try:
-            return program.run([document], context, attributes, trace)[0]
-        except Ambiguous:
-            raise
+            return program.run([document], context, attributes, trace, False)[0]
         except Exception as error:
             reason = codec.TOO_DEEP if isinstance(error, RecursionError) else str(error) or repr(error)
             parts = self.name, program.place_of(error), reason
@@ -151,6 +159,11 @@ def _uncollected() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
+
+
+def _is_compact(chunk: bytes) -> bool:
+    """Text that is passed on keeps its spaces, which would look odd in compact output."""
+    return chunk.find(b'": ', 0, 256) < 0
 
 
 def _filled_lines(chunk: bytes) -> list[bytes]:

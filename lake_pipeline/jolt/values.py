@@ -58,7 +58,10 @@ def as_number(value: Json) -> Any:
     kind = type(value)
     if kind is not str:
         return value if kind is int or kind is float or kind is Decimal else None
-    if _INTEGER(value):
+    if "." in value:
+        if value.replace(".", "", 1).isdigit() and value.isascii():  # the usual case, without the expression
+            return float(value)
+    elif _INTEGER(value):
         whole = int(value)  # past 64 bits Java reads a double, and so do we where that loses no digit
         return whole if -_INT64 - 1 <= whole <= _INT64 or float(value) != whole else float(value)
     if found := _DOUBLE(value):

@@ -1,7 +1,7 @@
 """Seeded documents and specs over a few keys, so that rules match, writes collide and containers get shared."""
 
 KEYS = ["a", "b", "c", "0", "1", "01", "a_b", "a_c", "é"]
-SCALARS = [None, True, 0, 1, 2, -3, 2.5, 0.1, 1e10, "a", "b", "1", "a_b", "", " x ", "2.675"]
+SCALARS = [None, True, 0, 1, 2, -3, 2.5, 0.1, 1e8, "a", "b", "1", "a_b", "", " x ", "2.675"]
 FUNCTIONS = {
     1: "toUpper toLower trim toString toInteger toDouble toBoolean abs size notNull isPresent isNull firstElement "
     "lastElement toList squashNulls recursivelySquashNulls squashDuplicates intSum doubleSum avg concat",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lake_pipeline.jolt.errors import SpecError
 from lake_pipeline.jolt.syntax.attributes import is_fixed
+from lake_pipeline.jolt.syntax.expressions import FromContext
 from lake_pipeline.jolt.syntax.keys import Index, Literal, Lookup, Matches, Ref, Segment, Star, Template
 from lake_pipeline.jolt.syntax.rules import Rule
 
@@ -81,6 +82,14 @@ class Level:
             stars = len(key.around) - 1 if key.around != ("", "") else 0
             self.groups = tuple(Text((Capture(self, group),)) for group in range(stars + 1))
 
+    @classmethod
+    def of(cls, parent: "Level", rule: Rule) -> "Level":
+        """For a rule whose key is a name, an index or a pattern."""
+        level = cls(parent, rule)
+        if isinstance(key := rule.key, Literal | Index):
+            level.groups = (Text((key.text if isinstance(key, Literal) else str(key.of),)),)
+        return level
+
     def chain(self) -> Iterator["Level"]:
         """Itself and the levels above it."""
         level: Level | None = self
@@ -108,8 +117,9 @@ class Level:
                     parts.append(piece)
         return Text(tuple(parts))
 
-    def find(self, lookup: Lookup) -> Find:
-        return Find(self.up(lookup.up, f"@({lookup.up},...)"), self.path(lookup.path))
+    def find(self, lookup: Lookup | FromContext) -> Find:
+        start = self.up(lookup.up, f"@({lookup.up},...)") if isinstance(lookup, Lookup) else None
+        return Find(start, self.path(lookup.path))
 
     def path(self, segments: tuple[Segment, ...]) -> tuple[Move, ...]:
         return tuple(map(self._move, segments))

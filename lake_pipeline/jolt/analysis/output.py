@@ -6,7 +6,19 @@ Every answer errs on the side of a check: the emitter leaves one out only where 
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lake_pipeline.jolt.analysis.levels import At, Capture, Count, Into, Level, Move, Text, may_equal, scope
+from lake_pipeline.jolt.analysis.levels import (
+    At,
+    Capture,
+    Count,
+    Find,
+    Into,
+    Level,
+    Move,
+    Text,
+    may_equal,
+    scope,
+    within,
+)
 from lake_pipeline.jolt.syntax.keys import Star
 
 _MOST_COMPARED = 64  # past this, slots and writes are taken to meet, so that wide specs compile in linear time
@@ -133,6 +145,12 @@ class Slot:
             len(slot.writes) > _MOST_COMPARED or any(write.may_follow(other, pinned) for other in slot.writes)
             for slot, pinned in (self.rivals if held else [(self, self.pinned), *self.rivals])
         )
+
+    def gathers(self, write: Write) -> bool:
+        """Whether the spec means several values to meet here, as opposed to keys that happen to coincide."""
+        if self.in_new_item or any(isinstance(part, Find) for slot in write.slots for part in within(slot.move)):
+            return False
+        return len(self.writes) > 1 or write.may_follow(write, self.pinned)
 
     def is_written_again(self, write: Write) -> bool:
         """Whether another write can come to the value that `write` puts here, and so change it."""

@@ -17,13 +17,12 @@ from lake_pipeline.jolt.analysis.levels import (
     within,
 )
 from lake_pipeline.jolt.analysis.output import Slot, Write, is_whole_key
+from lake_pipeline.jolt.analysis.reads import EVERYTHING, Need, Read, Source, source_step
 from lake_pipeline.jolt.runtime.walking import star_pattern
 from lake_pipeline.jolt.syntax.attributes import is_fixed
 from lake_pipeline.jolt.syntax.keys import ANY, Constant, Index, Itself, KeyOf, Literal, Lookup, Star, Template
 from lake_pipeline.jolt.syntax.rules import Rule, Step, at, precedence
-from lake_pipeline.jolt.values import as_index
 
-Source = tuple[Text | None, ...]  # a path in the input; None is any key or index
 SPECIAL = Itself | KeyOf | Constant | Lookup
 ROOT = Into(Text(("root",)))
 
@@ -40,7 +39,7 @@ class ShiftPlan:
         self.writes: dict[Level, list[Write]] = defaultdict(list)
         self.lookups: dict[Level, Find] = {}  # of the rules whose key is one
         self.sources: dict[Level | None, Source] = {self.root: (), self.root.parent: ()}
-        self.reads: list[tuple[Source, bool]] = []  # each with whether all of the value is needed
+        self._looks: list[Read] = []  # all reads but those of the values that are written
         self._count = 0
         self._expand(self.root, step.rules)
 
@@ -49,6 +48,29 @@ class ShiftPlan:
         """Whether the output may hold one container in several places."""
         repeated = (len(writes) > 1 or any(map(is_special, level.chain())) for level, writes in self._data_writes)
         return self._shared or any(repeated)
+
+    def reads(self, later: list[Read]) -> list[Read]:
+        """What it reads of its input, given what the steps after it read of its output."""
+        comes_back = (
+            bool(self._exposed)
+            and (  # a written value may be met again in some other place
+                (self.shares and bool(later))
+                or any(
+                    self._exposes(read.source if read.need is Need.VALUE else read.source[:-1]) for read in self._looks
+                )
+            )
+        )
+        later = later if len(later) * self._count < _MOST_COMPARED**3 else [EVERYTHING]
+
+        def is_seen(write: Write) -> bool:
+            slot, place = write.slots[-1], tuple(source_step(above.move) for above in write.slots[1:])
+            is_record = not place or (len(place) == 1 and isinstance(slot.move, At))  # the caller looks at those
+            return comes_back or is_record or slot.gathers(write) or any(read.sees(place) for read in later)
+
+        return self._looks + [
+            Read(self._written(level), Need.VALUE if any(map(is_seen, writes)) else Need.TEXT)
+            for level, writes in self._data_writes
+        ]
 
     def may_change(self, level: Level) -> bool:
         """Whether a write can change the container that a level walks."""
@@ -72,7 +94,7 @@ class ShiftPlan:
     def _exposed(self) -> list[Source]:
         """The output shares the input's containers, so a write into a value that was written changes the input."""
         return [
-            self._source_of(self.lookups[level]) if level in self.lookups else self.sources[level]
+            self._written(level)
             for level, writes in self._data_writes
             if any(write.slots[-1].is_written_again(write) for write in writes)
         ]
@@ -111,12 +133,12 @@ class ShiftPlan:
             self._note(level.groups[0])
         if isinstance(key, Lookup):
             self.lookups[level] = find = parent.find(key)
-            self._note(find, whole=rule.children is None)
+            self._note(find, Need.KEY)
             source = self._source_of(find) if rule.children else source
         elif not isinstance(key, SPECIAL):
-            source = (*source, _step(Into(level.groups[0])))
+            source = (*source, source_step(Into(level.groups[0])))
         self.sources[level] = source
-        self.reads.append((source, bool(rule.value) and not isinstance(key, KeyOf | Constant | Lookup)))
+        self._looks.append(Read(source, Need.KEY))
         return level
 
     def _write(self, level: Level, path: tuple[Move, ...]) -> None:
@@ -127,7 +149,7 @@ class ShiftPlan:
         for move in path:
             self._note(move)
 
-    def _note(self, term: Term, whole: bool = True) -> None:
+    def _note(self, term: Term, need: Need = Need.VALUE) -> None:
         """Record what a term needs of the input and of the keys."""
         if isinstance(term, At) and (level := is_whole_key(term.index)):
             level.uses.add("index")
@@ -135,7 +157,7 @@ class ShiftPlan:
             if isinstance(inner := term.key if isinstance(term, Into) else term.index, Text | Find):
                 self._note(inner)
         elif isinstance(term, Find):
-            self.reads.append((self._source_of(term), whole))
+            self._looks.append(Read(self._source_of(term), need))
             for move in term.path:
                 self._note(move)
         else:
@@ -143,19 +165,16 @@ class ShiftPlan:
                 if isinstance(part, Capture):
                     part.level.uses.add("text")
 
+    def _written(self, level: Level) -> Source:
+        return self._source_of(self.lookups[level]) if level in self.lookups else self.sources[level]
+
     def _source_of(self, find: Find) -> Source:
-        return (*self.sources[find.level], *map(_step, find.path))
+        return (*self.sources[find.level], *map(source_step, find.path))
 
 
 def is_special(level: Level) -> bool:
     """Whether its rule runs whatever keys the input has."""
     return level.rule is not None and isinstance(level.rule.key, SPECIAL)
-
-
-def _step(move: Move) -> Text | None:
-    """A numeral counts as any key, since several spell one list index."""
-    key = move.key if isinstance(move, Into) and isinstance(move.key, Text) else None
-    return None if key is None or as_index(key.fixed) is not None else key
 
 
 def _may_match(rule: Rule, names: frozenset[str]) -> bool:

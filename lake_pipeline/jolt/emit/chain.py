@@ -5,15 +5,14 @@ from enum import Enum, auto
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from lake_pipeline.jolt.analysis.shape import shape
-from lake_pipeline.jolt.analysis.shift import ShiftPlan, Source
+from lake_pipeline.jolt.analysis.chain import Analysis
 from lake_pipeline.jolt.codec import copy
 from lake_pipeline.jolt.emit import in_place
 from lake_pipeline.jolt.emit.code import Code
 from lake_pipeline.jolt.emit.modify import Modify
 from lake_pipeline.jolt.emit.shift import Shift
 from lake_pipeline.jolt.errors import Place
-from lake_pipeline.jolt.runtime.sorting import sort_keys
+from lake_pipeline.jolt.runtime.sorting import sort_keys, sorted_text
 from lake_pipeline.jolt.syntax.rules import Step
 from lake_pipeline.jolt.values import Json
 
@@ -22,56 +21,48 @@ _IN_PLACE = {"default": in_place.default, "remove": in_place.remove, "cardinalit
 
 
 class Variant(Enum):
-    FAST = auto()  # leaves out what the analysis shows to be needless; may raise Ambiguous
+    FAST = auto()  # leaves out what the analysis shows to be needless; where it fails, PLAIN decides
     PLAIN = auto()  # makes every check
     TRACED = auto()  # plain, and tells a Trace what it does
 
 
 class Program(NamedTuple):
-    run: Callable[[list[Json], Any, Any, Any], list[Json]]  # it may change the documents
+    run: Callable[[list[Json], Any, Any, Any, bool], list[Json]]  # it may change the documents
     source: str
     attributes: frozenset[str]
     places: list[Place | None]  # of each line
-    reads: list[tuple[Source, bool]]
-
-    def shape(self) -> Any:
-        """The type to decode documents as."""
-        return shape(self.reads)
 
     def place_of(self, error: Exception) -> Place | None:
         lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_globals is self.run.__globals__]
         return self.places[lines[-1] - 1] if lines else None
 
 
-def generate(steps: list[Step], variant: Variant) -> Program:
+def generate(steps: list[Step], analysis: Analysis, variant: Variant) -> Program:
     code, optimise = Code(tracing=variant is Variant.TRACED), variant is Variant.FAST
-    shared, reads = False, list[tuple[Source, bool]]()
     code.line("results = []")
     with code.block("for document in documents"):
         code.per_document = code.gap()
         for step in steps:
             code.place = step.place
             if step.kind == "shift":
-                plan = ShiftPlan(step, shared)
-                Shift(code, plan, optimise).emit()
-                shared, reads = plan.shares, plan.reads if step is steps[0] else reads
+                Shift(code, analysis.plans[step.place.step], optimise).emit()
             elif step.kind == "modify":
-                (modify := Modify(code, step, optimise)).emit()
-                shared |= modify.shares
+                Modify(code, step, optimise).emit()
+            elif step.kind == "sort" and step is steps[-1]:
+                code.line(f"document = {code.use(sorted_text)}(document) if raw else {_whole_document(code, step)}")
             elif step.kind in _IN_PLACE:
                 _IN_PLACE[step.kind](code, step.rules)
             else:
                 code.line(f"document = {_whole_document(code, step)}")
-                shared &= step.kind != "sort"
             if code.tracing:
                 code.place = step.place
                 code.line("trace.finish_step(document)")
         code.line("results.append(document)")
     code.line("return results")
-    lines = code.render("def run(documents, context, attributes, trace)")
+    lines = code.render("def run(documents, context, attributes, trace, raw)")
     source = "".join(line.text + "\n" for line in lines)
     exec(compile(source, _FILE, "exec"), code.globals)
-    return Program(code.globals["run"], source, frozenset(code.attributes), [line.place for line in lines], reads)
+    return Program(code.globals["run"], source, frozenset(code.attributes), [line.place for line in lines])
 
 
 def _whole_document(code: Code, step: Step) -> str:

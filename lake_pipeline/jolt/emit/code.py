@@ -108,6 +108,11 @@ class Code:
         call = f"{self.use(attributes.fill)}({text!r}, attributes{'' if quote is str else ', ' + self.use(quote)})"
         return self.once(self.per_call, call, lambda: self.let("text", call))
 
+    def joined(self, texts: list[str]) -> str:
+        """An f-string of literals and other expressions."""
+        fields = (text if text[0] in "'\"" else f"f'{{{self.let('part', text)}}}'" for text in texts)
+        return f"({' '.join(fields)})"
+
     def value(self, value: Json) -> str:
         """An expression for a value of the spec. A container is the same one every time: copy it before use."""
         if isinstance(value, str):

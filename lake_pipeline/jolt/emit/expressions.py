@@ -1,15 +1,14 @@
 """Code for the values that modify rules write."""
 
-from collections.abc import Iterator
 
-from lake_pipeline.jolt.analysis.levels import Find, Level, Unreachable
+from lake_pipeline.jolt.analysis.levels import Level, Unreachable
 from lake_pipeline.jolt.emit.code import Code
-from lake_pipeline.jolt.emit.shortcuts import Argument, shortcut
+from lake_pipeline.jolt.emit.shortcuts import Argument, shortcuts
 from lake_pipeline.jolt.emit.terms import Terms
 from lake_pipeline.jolt.functions import regex
 from lake_pipeline.jolt.runtime.writing import own
 from lake_pipeline.jolt.syntax.attributes import is_fixed
-from lake_pipeline.jolt.syntax.expressions import Call, Current, Expression, FromContext, Value
+from lake_pipeline.jolt.syntax.expressions import Call, Current, Expression, FromContext, Value, parts
 from lake_pipeline.jolt.syntax.keys import Lookup
 from lake_pipeline.jolt.values import MISSING
 
@@ -21,26 +20,21 @@ class Expressions(Terms):
     def __init__(self, code: Code, optimise: bool) -> None:
         super().__init__(code)
         self._optimise = optimise
-        self.shares = False  # whether the step may put one container in several places
 
     def first(self, options: list[Expression], level: Level, absent: str) -> tuple[str, str]:
         """The first option that gives a value, and the condition that one did."""
         code = self.code
         options = [option for option in options if _is_reachable(option, level)]
         if len(options) == 1 and isinstance(options[0], Value):
-            return self._option(options[0], level, absent), ""
+            return self._kept(options[0], level, absent, "MISSING"), ""
         if len(options) == 1:
-            result = code.let("result", self._option(options[0], level, absent))
+            result = code.let("result", self._kept(options[0], level, absent, "MISSING"))
             return result, f"{result} is not MISSING"
         code.line(f"{(result := code.name('result'))} = MISSING")
         for position, option in enumerate(options):
             with code.when(f"{result} is MISSING" if position else ""):
-                code.line(f"{result} = {self._option(option, level, absent)}")
+                code.line(f"{result} = {self._kept(option, level, absent, 'MISSING')}")
         return result, f"{result} is not MISSING"
-
-    def _option(self, option: Expression, level: Level, absent: str) -> str:
-        self.shares |= any(not isinstance(source, Current) for source in _passed_on(option))
-        return self._kept(option, level, absent, "MISSING")
 
     def _kept(self, expression: Expression, level: Level, absent: str, nothing: str) -> str:
         """A value that may end up in the document, and so must not belong to the spec or the context."""
@@ -61,6 +55,8 @@ class Expressions(Terms):
             return self.code.value(expression.value)
         if isinstance(expression, Current):
             current = self.frames[level].value
+            if not current.isidentifier():  # a `get`, which can tell by itself
+                return f"{current.removesuffix(')')}, MISSING)"
             return f"MISSING if {absent} else {current}" if absent else current
         if isinstance(expression, Call):
             result = self._call(expression, level, absent)
@@ -68,7 +64,7 @@ class Expressions(Terms):
                 return result
             result = self.code.let("result", result)
             return f"{nothing} if {result} is MISSING else {result}"
-        return self.find(_find(expression, level), nothing)
+        return self.find(level.find(expression), nothing)
 
     def _call(self, call: Call, level: Level, absent: str) -> str:
         code, function = self.code, call.function
@@ -84,14 +80,10 @@ class Expressions(Terms):
             arguments.append(Argument(code.let("argument", value) if constant is MISSING else value, constant))
         callee = function.body if len(arguments) in function.counts else function.call
         general = f"{code.use(callee)}({', '.join(argument.code for argument in arguments)})"
-        quick = self._optimise and shortcut(self, call.name, arguments)
-        return f"{quick.value} if {quick.condition} else {general}" if quick else general
-
-
-def parts(expression: Expression) -> Iterator[Expression]:
-    yield expression
-    for argument in expression.arguments if isinstance(expression, Call) else ():
-        yield from parts(argument)
+        for conditions, value in reversed(list(shortcuts(code, call, arguments)) if self._optimise else []):
+            condition = " and ".join(filter(None, conditions))
+            general = f"{value} if {condition} else {general}" if condition else value
+        return general
 
 
 def _picks_from_context(expression: Expression) -> bool:
@@ -101,25 +93,12 @@ def _picks_from_context(expression: Expression) -> bool:
     return isinstance(expression.arguments[-1], FromContext)
 
 
-def _passed_on(expression: Expression) -> Iterator[Expression]:
-    """The sources of the containers that its value may be or hold."""
-    if isinstance(expression, Call):
-        for argument in expression.arguments if expression.function.passes_on else ():
-            yield from _passed_on(argument)
-    elif not isinstance(expression, Value) or isinstance(expression.value, dict | list):
-        yield expression
-
-
-def _find(expression: Lookup | FromContext, level: Level) -> Find:
-    return level.find(expression) if isinstance(expression, Lookup) else Find(None, level.path(expression.path))
-
-
 def _is_reachable(option: Expression, level: Level) -> bool:
     """In a modify step, an option that refers to a level or star that does not exist just gives no value."""
     try:
         for part in parts(option):
             if isinstance(part, Lookup | FromContext):
-                _find(part, level)
+                level.find(part)
     except Unreachable:
         return False
     return True

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from lake_pipeline.jolt.analysis.levels import Level, Text
+from lake_pipeline.jolt.analysis.levels import Level
 from lake_pipeline.jolt.emit.code import Block, Code
-from lake_pipeline.jolt.emit.expressions import Expressions, parts
+from lake_pipeline.jolt.emit.expressions import Expressions
 from lake_pipeline.jolt.emit.matching import branches, each_slot, star_test
 from lake_pipeline.jolt.emit.terms import Frame
 from lake_pipeline.jolt.runtime.writing import pad
-from lake_pipeline.jolt.syntax.expressions import Call
+from lake_pipeline.jolt.syntax.expressions import Call, parts
 from lake_pipeline.jolt.syntax.keys import ANY, Index, Literal, Star
 from lake_pipeline.jolt.syntax.rules import Rule, Step, precedence
 
@@ -49,7 +49,7 @@ class Modify(Expressions):
                     code.line(f"{code.use(pad)}({container}, {max(needed)})")
             one_rule_each = kind == "list" and mode == "define" and bool(stars)
             for rule in () if one_rule_each else named:
-                self._rule(self._level(level, rule), self._named(rule, container, size))
+                self._rule(Level.of(level, rule), self._named(rule, container, size))
             if not stars:
                 return
             key, value, match = code.name("key"), code.name("value"), code.name("match")
@@ -59,13 +59,7 @@ class Modify(Expressions):
                 tests = [(f"{key} == {_index(rule)}", rule) for rule in named if one_rule_each]
                 tests += [(star_test(code, rule.key, key, match), rule) for rule in stars if isinstance(rule.key, Star)]
                 for rule in branches(code, key, [], tests):
-                    self._rule(self._level(level, rule), target, key if kind == "dict" else f"str({key})", match)
-
-    def _level(self, parent: Level, rule: Rule) -> Level:
-        level = Level(parent, rule)
-        if not isinstance(rule.key, Star):
-            level.groups = (Text((rule.key.text if isinstance(rule.key, Literal) else str(_index(rule)),)),)
-        return level
+                    self._rule(Level.of(level, rule), target, key if kind == "dict" else f"str({key})", match)
 
     def _named(self, rule: Rule, container: str, size: str) -> Target:
         if isinstance(rule.key, Literal):
@@ -88,7 +82,7 @@ class Modify(Expressions):
             kind = _kind(rule.children)
             if kind:
                 with code.when(f"{frame.value} is None", _allows(mode, target) if mode == "define" else ""):
-                    code.line(f"{target.container}[{target.slot}] = {frame.value} = {kind}()")
+                    code.line(f"{target.container}[{target.slot}] = {frame.value} = {'{}' if kind == 'dict' else '[]'}")
             with code.when(f"{frame.value} is not None" if code.tracing else ""):
                 code.enter(rule)
             self._children(level, rule.children, mode)

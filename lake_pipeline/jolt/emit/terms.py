@@ -42,11 +42,7 @@ class Terms:
             return parts[0]
         if len(parts) == 2:
             return self.computed(text, lambda: self.code.let("key", " + ".join(parts)))
-        return self.computed(text, lambda: self.code.let("key", self.joined(parts)))
-
-    def joined(self, expressions: list[str]) -> str:
-        """An f-string, whose fields can hold no quotes."""
-        return "(" + " ".join(e if e[0] in "'\"" else f"f'{{{self.code.let('part', e)}}}'" for e in expressions) + ")"
+        return self.computed(text, lambda: self.code.let("key", self.code.joined(parts)))
 
     def move(self, move: Move) -> tuple[str, str]:
         """An expression for a key or index, and the condition under which it is one."""

@@ -7,7 +7,7 @@ from lake_pipeline.jolt.analysis.levels import Into
 from lake_pipeline.jolt.analysis.output import Slot, Write
 from lake_pipeline.jolt.analysis.shift import ROOT, ShiftPlan
 from lake_pipeline.jolt.emit.terms import Terms
-from lake_pipeline.jolt.runtime.writing import collide, container_at, put_at
+from lake_pipeline.jolt.runtime.writing import collide, container_at, loose, put_at
 
 _EMPTY = {"dict": "{}", "list": "[]"}
 
@@ -48,11 +48,11 @@ class Writer:
                 code.line(f"else: {code.use(put_at)}({container}, {key}, {value})")
             elif self._optimise and last.is_empty_for(write):
                 code.line(f"{container}[{key}] = {value}")
-            elif write.may_follow(write, last.pinned):  # likely to gather a list
+            elif last.gathers(write):
                 old = code.let("old", f"{container}.get({key})")
                 code.line(f"if {old} is None: {container}[{key}] = {value}")
                 code.line(f"elif type({old}) is list: {old}.append({value})")
-                code.line(f"else: {container}[{key}] = [{old}, {value}]")
+                code.line(f"else: {code.use(collide)}({container}, {key}, {value})")
             else:
                 code.line(f"if {key} in {container}: {code.use(collide)}({container}, {key}, {value})")
                 code.line(f"else: {container}[{key}] = {value}")
@@ -87,7 +87,7 @@ class Writer:
         )
 
     def _open(self, write: Write, slot: Slot, kind: str, name: str, held: bool) -> None:
-        """Put a slot's container in `name`. If the slot holds something else, a loose one, so the write is lost."""
+        """Put a slot's container in `name`."""
         code, empty = self._code, _EMPTY[kind]
         parent, key = self._container(write, slot), self._keys.get(slot, "")
         if slot.appends:
@@ -101,7 +101,7 @@ class Writer:
             code.line(f"{name} = {parent}.get({key})")
             code.line(f"if {name} is None: {parent}[{key}] = {name} = {empty}")
             if not (self._optimise and slot.has_one_kind):
-                code.line(f"elif type({name}) is not {kind}: {name} = {empty}")
+                code.line(f"elif type({name}) is not {kind}: {name} = {code.use(loose)}({name}, {kind})")
 
 
 def _kind(child: Slot) -> str:

@@ -1,19 +1,32 @@
 """Arithmetic. Integers are exact, and fractions are doubles as in Java."""
 
-import decimal
+import math
+from collections.abc import Callable
 from decimal import Decimal
 
 from lake_pipeline.jolt.functions.registry import each, spread
 from lake_pipeline.jolt.values import MISSING, Json, as_integer, as_number, as_text
 
-_MODES = {mode: f"ROUND_{mode}" for mode in ("UP", "DOWN", "CEILING", "FLOOR", "HALF_UP", "HALF_DOWN", "HALF_EVEN")}
 _MAX_PLACES = 1100  # a double has no digit further from the point
-_EXACT = decimal.Context(prec=2 * _MAX_PLACES)
+
+# Whether to round away from zero: given the sign, the digits that stay, and how the rest compares with a half.
+_MODES: dict[str, Callable[[bool, int, int], bool]] = {
+    "UP": lambda negative, kept, past_half: True,
+    "DOWN": lambda negative, kept, past_half: False,
+    "CEILING": lambda negative, kept, past_half: not negative,
+    "FLOOR": lambda negative, kept, past_half: negative,
+    "HALF_UP": lambda negative, kept, past_half: past_half >= 0,
+    "HALF_DOWN": lambda negative, kept, past_half: past_half > 0,
+    "HALF_EVEN": lambda negative, kept, past_half: past_half > 0 or (past_half == 0 and kept % 2 == 1),
+}
 
 
 def _as_double(value: Json) -> float | None:
-    number = as_number(value)
-    return None if number is None else number if type(number) is float else float(Decimal(number))
+    number = value if type(value) is int or type(value) is float else as_number(value)
+    try:
+        return None if number is None else float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def _written(number: Json) -> Json:
@@ -132,7 +145,12 @@ def _round(number: Json, places: Json, mode: Json, as_written: bool) -> Json:
         return MISSING
     if type(number) is not float:
         return number if type(number) is int else MISSING
-    exact = Decimal(repr(number) if as_written else number)
-    unit = Decimal((0, (1,), -max(-_MAX_PLACES, min(places, _MAX_PLACES))))
-    rounded = exact.quantize(unit, _MODES.get(mode), _EXACT)
-    return _written(float(rounded) + 0.0) if mode in _MODES or rounded == exact else MISSING  # never -0.0
+    top, bottom = (Decimal(repr(number)) if as_written else number).as_integer_ratio()
+    scale = 10 ** min(abs(places), _MAX_PLACES)
+    top, bottom = (top * scale, bottom) if places >= 0 else (top, bottom * scale)
+    kept, rest = divmod(abs(top), bottom)
+    if rest and mode not in _MODES:
+        return MISSING
+    kept += bool(rest) and _MODES[mode](top < 0, kept, 2 * rest - bottom)
+    kept = -kept if top < 0 else kept
+    return kept / scale if places >= 0 else _written(_as_double(kept * scale))

@@ -43,32 +43,30 @@ def translate(pattern: str) -> re.Pattern[str]:
         raise ValueError(error) from None
 
 
-def split(pattern: str, text: str) -> list[str]:
-    parts = _splitter(pattern)(text)
-    while text and parts and not parts[-1]:
-        parts.pop()
-    return parts
-
-
 @lru_cache(256)
-def _splitter(pattern: str) -> Callable[[str], list[str]]:
-    separator = pattern[1] if len(pattern) == 2 and pattern[0] == "\\" and pattern[1] in _SPECIAL else None
-    if separator or (pattern and _SPECIAL.isdisjoint(pattern)):
-        return lambda text: text.split(separator or pattern)
+def splitter(pattern: str) -> Callable[[str], list[str]]:
+    is_escaped = len(pattern) == 2 and pattern[0] == "\\" and pattern[1] in _SPECIAL
+    separator = pattern[1] if is_escaped else pattern if _SPECIAL.isdisjoint(pattern) else ""
     compiled = translate(pattern)
 
-    def split_at_matches(text: str) -> list[str]:
-        parts, start = [], 0
-        for found in compiled.finditer(text):
-            if found.end():
-                parts.append(text[start : found.start()])
-                start = found.end()
-        return [*parts, text[start:]]
+    def split(text: str) -> list[str]:
+        parts = text.split(separator) if separator else _split_at_matches(compiled, text)
+        while text and parts and not parts[-1]:
+            parts.pop()
+        return parts
 
-    return split_at_matches
+    return split
 
 
-@lru_cache(256)
+def _split_at_matches(pattern: re.Pattern[str], text: str) -> list[str]:
+    parts, start = [], 0
+    for found in pattern.finditer(text):
+        if found.end():
+            parts.append(text[start : found.start()])
+            start = found.end()
+    return [*parts, text[start:]]
+
+
 def replacer(pattern: str, replacement: str) -> Callable[[str], str]:
     compiled = translate(pattern)
     pieces: list[str | int] = []
@@ -124,9 +122,10 @@ class _Translation:
                 stretches += [_flagged(stretch, flags), "|" if token == "|" else ""]
                 stretch, flags = "", flags if token == "|" else self._changed(flags, token)
             elif token.startswith("(?") and token.endswith(":"):
-                stretch += f"(?:{self._group(self._changed(flags, token), nested=True)})"
+                stretch += f"(?a-i:{self._group(self._changed(flags, token), nested=True)})"
             elif token.startswith("("):
-                stretch += re.sub(r"<(?=\w)", "P<", token) + self._group(flags, nested=True) + ")"
+                inside = self._group(flags, nested=True)
+                stretch += re.sub(r"<(?=\w)", "P<", token) + (f"(?a-i:{inside}))" if flags else f"{inside})")
             else:
                 stretch += self._atom(token, flags)
         if nested:
@@ -195,8 +194,8 @@ class _Translation:
 
 
 def _flagged(stretch: str, flags: frozenset[str]) -> str:
-    if not stretch:
-        return ""
+    if not stretch or not flags:
+        return stretch
     return f"(?{'u' if flags & {'u', 'U'} else 'a'}{'i' if 'i' in flags else '-i'}:{stretch})"
 
 

@@ -3,7 +3,7 @@
 import os
 
 from lake_pipeline.jolt.functions import regex
-from lake_pipeline.jolt.functions.registry import each, over, plain, spread
+from lake_pipeline.jolt.functions.registry import Converter, each, over, plain, prepared, spread
 from lake_pipeline.jolt.values import BLANKS, MISSING, Json, as_text
 
 _MAX_WIDTH = 500
@@ -58,10 +58,10 @@ def split(pattern: Json, first: Json, *rest: Json) -> Json:
         return MISSING
     try:
         if type(first) is str and not rest:
-            return regex.split(pattern, first)
+            return regex.splitter(pattern)(first)
         if rest or type(first) is list:
             items = (first, *rest) if rest else first
-            return over(items, lambda item: regex.split(pattern, item) if type(item) is str else MISSING)
+            return over(items, lambda item: regex.splitter(pattern)(item) if type(item) is str else MISSING)
     except ValueError:
         pass
     return MISSING
@@ -96,14 +96,17 @@ def replace(text: Json, old: Json, new: Json) -> Json:
     return text.replace(old, new) if type(text) is type(old) is type(new) is str else MISSING
 
 
-@spread("replaceAll", patterns=((1, regex.translate),))
-def replace_all(text: Json, pattern: Json, replacement: Json) -> Json:
-    if not type(text) is type(pattern) is type(replacement) is str:
-        return MISSING
-    try:
-        return regex.replacer(pattern, replacement)(text)
-    except ValueError:
-        return MISSING
+@prepared("replaceAll", patterns=((1, regex.translate),))
+def replace_all(pattern: str, replacement: str) -> Converter:
+    substitute = regex.replacer(pattern, replacement)
+
+    def convert(text: Json) -> Json:
+        try:
+            return substitute(text) if type(text) is str else MISSING
+        except ValueError:
+            return MISSING
+
+    return convert
 
 
 @plain("uuid")

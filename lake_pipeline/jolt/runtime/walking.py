@@ -4,15 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from lake_pipeline.jolt.errors import TransformError
+from lake_pipeline.jolt.errors import Misjudged, TransformError
 from lake_pipeline.jolt.values import Json, as_index, as_text
 
 _NUMERALS = tuple(map(str, range(256)))
 _MAX_GROWTH = 1000
-
-
-class Ambiguous(Exception):
-    """Two keys of an object, such as "1" and "01", spell one index. Only the plain variant allows for that."""
 
 
 def keyed(value: Json) -> dict[str, Json]:
@@ -41,7 +37,7 @@ def numbered(value: Json) -> Iterable[tuple[int | None, str, Json]]:
     children = [(as_index(key), key, child) for key, child in named(value)]
     indexes = [index for index, _, _ in children if index is not None]
     if len(set(indexes)) < len(indexes):
-        raise Ambiguous
+        raise Misjudged  # keys such as "1" and "01" write to one place
     return children
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lake_pipeline.jolt.errors import TransformError
+from msgspec import Raw
+
+from lake_pipeline.jolt.errors import Misjudged, TransformError
 from lake_pipeline.jolt.syntax.attributes import fill
 from lake_pipeline.jolt.values import MAX_INDEX, FarIndex, Json
 
@@ -21,6 +23,8 @@ def collide(container: Json, slot: str | int, value: Json) -> None:
         container[slot] = value
     elif type(old) is list:
         old.append(value)
+    elif type(old) is Raw:
+        raise Misjudged
     else:
         container[slot] = [old, value]
 
@@ -31,13 +35,19 @@ def put_at(items: list[Json], index: int, value: Json) -> None:
 
 
 def container_at(items: list[Json], index: int, kind: type) -> Any:
-    """The container in a slot. If the slot holds something else, a loose one, so that the write is lost."""
     if index >= len(items):
         pad(items, index)
     found = items[index]
     if found is None:
         found = items[index] = kind()
-    return found if type(found) is kind else kind()
+    return found if type(found) is kind else loose(found, kind)
+
+
+def loose(found: Json, kind: type) -> Any:
+    """A path has met a value of the wrong type. The write goes to a container that is in no slot, and is lost."""
+    if type(found) is Raw:
+        raise Misjudged
+    return kind()
 
 
 def remove_items(items: list[Json], descending_indexes: tuple[int, ...]) -> None:

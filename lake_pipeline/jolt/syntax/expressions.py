@@ -1,6 +1,7 @@
 """The right-hand side of a modify rule: a value, `@(1,field)`, `^context.path` or `=function(arguments)`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lake_pipeline.jolt.errors import SpecError, nearest
@@ -115,3 +116,18 @@ def _is_call(sign: str, name: str, inside: str | None) -> bool:
     if inside is None:
         return bool(sign) and name in FUNCTIONS
     return bool(sign or name in FUNCTIONS or re.search("[@^']", inside))
+
+
+def parts(expression: Expression) -> Iterator[Expression]:
+    yield expression
+    for argument in expression.arguments if isinstance(expression, Call) else ():
+        yield from parts(argument)
+
+
+def passed_on(expression: Expression) -> Iterator[Expression]:
+    """The sources of the containers that its value may be or hold."""
+    if isinstance(expression, Call):
+        for argument in expression.arguments if expression.function.passes_on else ():
+            yield from passed_on(argument)
+    elif not isinstance(expression, Value) or isinstance(expression.value, dict | list):
+        yield expression

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from lake_pipeline.jolt.functions.dates.pattern import Field, fields, names
@@ -16,8 +17,8 @@ Reader = Callable[[str], Any]
 
 _OFFSETS = {
     1: r"\d\d(?:\d\d)?+",
-    2: r"\d{4}",
-    3: r"\d\d:\d\d",
+    2: r"(?:(?:0\d|1[0-7])[0-5]\d|1800)",
+    3: r"(?:(?:0\d|1[0-7]):[0-5]\d|18:00)",
     4: r"\d{4}(?:\d\d)?+",
     5: r"\d\d:\d\d(?::\d\d)?+",
 }
@@ -34,6 +35,7 @@ _REGIONS = {
     }.items()
     for abbreviation in abbreviations.split()
 }  # fmt: skip
+_ISO = {"yyyy": "%s", "MM": "-%s", "dd": "-%s", "HH": "T%s", "mm": ":%s", "ss": ":%s", "SSS": ".%s"}
 _IMPLIED = frozenset("GYwWQDFEe")  # by the date, and must agree with it
 
 
@@ -54,11 +56,21 @@ def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
     if letters & {"A", "N"} or ("Y" not in letters and letters & {"W", "F"} and not letters & {"d", "D"}):
         raise Unsupported(f"dates cannot be read by the A, N, W or F in the pattern {pattern!r}")
     match = re.compile(expression, re.ASCII).fullmatch
+    as_iso = _iso_writer(pattern)
 
     def parse(text: str, zone: str) -> tuple[datetime, int]:
         found = match(text)
         if not found:
             raise ValueError("the text does not fit the pattern")
+        if as_iso:
+            try:
+                moment = datetime.fromisoformat(as_iso(found))
+            except ValueError:
+                pass  # perhaps February 30 or 24:00, which Java takes
+            else:
+                if moment.tzinfo is None:
+                    moment = datetime.combine(moment, moment.time(), zone_named(zone))
+                return moment.astimezone(UTC), 0
         values: dict[str, Any] = {}
         for (name, read), part in zip(readers, found.groups(), strict=True):
             if part is not None and values.setdefault(name, value := read(part)) != value:
@@ -66,6 +78,22 @@ def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
         return _moment(values, zone), values.get("n", 0) % 1000
 
     return parse
+
+
+def _iso_writer(pattern: str) -> Callable[[re.Match[str]], str] | None:
+    """For a pattern of plain numbers, the way from its match to ISO text, which Python reads much faster."""
+    if re.fullmatch(r"yyyy-MM-dd(?:(?: |'T')HH:mm(?::ss(?:\.S{1,6})?)?(?:XXX)?)?", pattern):
+        return attrgetter("string")
+    written = [field.letter * field.width for field in fields(pattern) if isinstance(field, Field)]
+    for count in range(3, len(_ISO) + 1):
+        parts = list(_ISO)[:count]
+        if count > 3:
+            parts += [name for name in written if name in ("XX", "XXX", "xx", "xxx", "Z")][:1]
+        if sorted(parts) == sorted(written):
+            template = "".join(_ISO.get(name, "%s") for name in parts)
+            groups = [written.index(name) + 1 for name in parts]
+            return lambda found: template % found.group(*groups)
+    return None
 
 
 def _field_reader(field: Field) -> tuple[str, str, Reader]:

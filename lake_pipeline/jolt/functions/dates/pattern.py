@@ -11,7 +11,12 @@ _MOST_LETTERS = {
     **dict.fromkeys("GMLQqEecXxZ", 5),
     **dict.fromkeys("yuYnNAgp", 19),
     **dict.fromkeys("aFW", 1),
-    "D": 3, "S": 9, "z": 4, "O": 4, "v": 4, "B": 5,
+    "D": 3,
+    "S": 9,
+    "z": 4,
+    "O": 4,
+    "v": 4,
+    "B": 5,
 }
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]

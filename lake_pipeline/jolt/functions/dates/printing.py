@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
-from operator import attrgetter
 from typing import Any
 
 from lake_pipeline.jolt.functions.dates.pattern import Field, fields, names
@@ -12,7 +11,8 @@ from lake_pipeline.jolt.functions.dates.zones import offset_text
 
 Printer = Callable[[datetime, int], Any]  # a moment, and the nanoseconds that a datetime has no room for
 
-_ATTRIBUTES = {"y": "year", "u": "year", "M": "month", "d": "day", "H": "hour", "m": "minute", "s": "second"}
+_ATTRIBUTES = {"M": "month", "d": "day", "H": "hour", "m": "minute", "s": "second"}
+_PADDED = [f"{number:02}" for number in range(60)]
 
 
 def _week_end(moment: datetime) -> datetime:
@@ -47,28 +47,24 @@ NUMBERS: dict[str, Printer] = {
 
 @lru_cache(256)
 def printer(pattern: str, more_years: int = 0) -> Callable[[datetime, int], str]:
-    """One % template. The plain fields are fetched in one call, and the others are filled in first.
-
-    `more_years` is added to the year, for the dates that a datetime cannot hold.
-    """
-    template, attributes, others = "", [], []
+    """Compiled to one f-string. `more_years` is added to the year, for the dates that a datetime cannot hold."""
+    known: dict[str, Any] = {"PADDED": _PADDED}
+    pieces = ["''"]
     for field in fields(pattern):
         if isinstance(field, str):
-            template += field.replace("%", "%%%%")
-        elif field.letter in "yuY" and (more_years or field.width == 2 or field.letter == "Y"):
-            template += "%s"
-            others.append(partial(_year, field, more_years))
-        elif field.letter in _ATTRIBUTES and not names(field):
-            template += f"%%0{field.width}d"
-            attributes.append(_ATTRIBUTES[field.letter])
+            pieces.append(repr(field))
+        elif field.letter in _ATTRIBUTES and field.width <= 2:
+            value = f"moment.{_ATTRIBUTES[field.letter]}"
+            pieces.append(f"f'{{PADDED[{value}]}}'" if field.width == 2 else f"f'{{{value}}}'")
         elif field.letter not in "[]":
-            template += "%s"
-            others.append(_field_printer(field))
-    plain = attrgetter(*attributes) if attributes else lambda moment: ()
-    if not others:
-        template %= ()
-        return lambda moment, nanos: template % plain(moment)
-    return lambda moment, nanos: template % tuple([other(moment, nanos) for other in others]) % plain(moment)
+            name = f"field{len(known)}"
+            known[name] = partial(_year, field, more_years) if field.letter in "yuY" else _field_printer(field)
+            value = f"{name}(moment, nanos)"
+            if field in (("y", 4), ("u", 4)) and not more_years:
+                value = f"moment.year if moment.year > 999 else {value}"
+            pieces.append(f"f'{{{value}}}'")
+    write: Callable[[datetime, int], str] = eval("lambda moment, nanos: " + " ".join(pieces), known)
+    return write
 
 
 def _year(field: Field, more_years: int, moment: datetime, _: int) -> str:
