@@ -11,7 +11,7 @@ from lake_pipeline.formats.options import MB, ReadOptions
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_OBJECT_START = re.compile(r'\{\s*"[^"\\]*"')
+_ELEMENT_START = re.compile(r'\{\s*"[^"\\]*"|[\[{"]|')  # a number has none: any comma will do
 # Values are copied as text, so their numbers need not be converted.
 _decoder = json.JSONDecoder(parse_int=len, parse_float=len)
 _elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -62,7 +62,7 @@ class Cursor:
 
     def values(self) -> list[bytes]:
         """The next element of an array, and as many of the following as can be had in one go."""
-        return self._run_of_objects() or [self.value()]
+        return self._run_of_elements() or [self.value()]
 
     def elements(self) -> Iterator[None]:
         """Steps into an array and stops before each element, which the caller must take or skip."""
@@ -86,7 +86,7 @@ class Cursor:
                 self.skip()
         elif first == "[":
             for _ in self.elements():
-                if not self._run_of_objects():
+                if not self._run_of_elements():
                     self.skip()
         else:
             self.value()
@@ -118,16 +118,16 @@ class Cursor:
         self._at += 1
         self._depth -= 1
 
-    def _run_of_objects(self) -> list[bytes]:
+    def _run_of_elements(self) -> list[bytes]:
         """Guesses that a later element starts as this one does. If the text up to there parses, the guess was right."""
-        if not (self._may_guess and self.peek() and (start := _OBJECT_START.match(self._text, self._at))):
+        if not (self._may_guess and self.peek() and (start := _ELEMENT_START.match(self._text, self._at))):
             return []
         self._may_guess = False  # once for each chunk, so that wrong guesses cost little
         end = min(len(self._text), self._at + self._options.max_record_mb * MB)
         for _ in range(8):
-            if (end := self._text.rfind(start[0], self._at + 1, end)) < 0:
+            if (end := self._text.rfind(start[0] or ",", self._at + 1, end)) < 0:
                 break
-            run = self._text[self._at : end].rstrip(" \t\r\n")
+            run = self._text[self._at : end + (not start[0])].rstrip(" \t\r\n")
             if not run.endswith(","):
                 continue
             try:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 import msgspec
@@ -19,6 +20,8 @@ _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>")
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)""")
 # Of a document that is not standalone, expat drops unknown entities in silence: the unread DTD might define them.
 _STANDALONE = '<?xml version="1.0" standalone="yes"?>'
+_PIECE_LENGTH = 16_000  # a small tree stays in the processor's cache
+_encode = msgspec.json.Encoder().encode
 
 
 def read(source: Source, options: ReadOptions, detected: Detected) -> Iterator[list[bytes]]:
@@ -49,33 +52,35 @@ def _declared_encoding(head: bytes) -> str | None:
 
 
 class _Parser:
-    """Switches expat between two sets of handlers: one looks for the next record, the other builds it."""
+    """expat grows a tree with no Python in between. After each piece, what is whole in it is read and cut off.
+
+    ElementTree's own parser would replace the prefixes with their namespaces.
+    """
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
+        self._force_list = frozenset(options.force_list)
+        builder = TreeBuilder()
+        self._document = builder.start("", {})
         self._expat = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = parser.specified_attributes = True
+        parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+        parser.CharacterDataHandler = builder.data
         parser.EntityDeclHandler = self._refuse_entity
         self._records: list[bytes] = []
         self._found = False
         self._others: dict[str, None] = {}
-        self._open_paths = [""]
-        self._fed = 0
-        self._record_start: int | None = None
-        self._build_start, self._build_end, self._build_text = self._builder()
-        self._search()
+        self._held_bytes = 0  # since the tree was last cut
 
     def feed(self, text: str, final: bool = False) -> list[bytes]:
-        data = text.encode()
-        self._fed += len(data)
-        try:
-            self._expat.Parse(data, final)
-        except expat.ExpatError as error:
-            cause = "the XML is cut short before its end" if final else "not well-formed XML"
-            raise Rejected(
-                f"line {error.lineno}, column {error.offset + 1}: {cause}: {expat.ErrorString(error.code)}"
-            ) from None
-        self._check_size(self._fed)
+        for start in range(0, len(text) or 1, _PIECE_LENGTH):
+            self._parse(text[start : start + _PIECE_LENGTH].encode(), final)
+            self._harvest(self._document, "", self._options.max_depth, final)
+            if self._held_bytes > self._options.max_record_mb * MB:
+                raise TooLarge(
+                    f"line {self._expat.CurrentLineNumber}: one record is larger than {self._options.max_record_mb} "
+                    "MB; set `record_path` to the element that repeats, or raise `max_record_mb`"
+                )
         records, self._records = self._records, []
         return records
 
@@ -86,99 +91,73 @@ class _Parser:
             raise Rejected(f"`record_path` {shown(self._options.record_path or '')} is not in the file{has}")
         return records
 
-    def _search(self) -> None:
-        parser = self._expat
-        parser.StartElementHandler, parser.EndElementHandler = self._search_start, self._search_end
-        parser.CharacterDataHandler = None
-        self._record_start = None
+    def _parse(self, data: bytes, final: bool) -> None:
+        self._held_bytes += len(data)
+        try:
+            self._expat.Parse(data, final)
+        except expat.ExpatError as error:
+            cause = "the XML is cut short before its end" if final else "not well-formed XML"
+            place = f"line {error.lineno}, column {error.offset + 1}"
+            raise Rejected(f"{place}: {cause}: {expat.ErrorString(error.code)}") from None
 
-    def _search_start(self, name: str, attributes: dict[str, str]) -> None:
-        path = self._open_paths[-1] + name
-        if path == (self._options.record_path or path):
-            parser = self._expat
-            parser.StartElementHandler, parser.EndElementHandler = self._build_start, self._build_end
-            parser.CharacterDataHandler = self._build_text
-            self._record_start = parser.CurrentByteIndex
-            self._build_start(name, attributes)
-            return
-        if len(self._open_paths) > self._options.max_depth:
+    def _harvest(self, parent: Element, prefix: str, depth_left: int, closed: bool) -> None:
+        """Takes the records under `parent`. Unless that is closed, its last child may still grow."""
+        wanted, whole = self._options.record_path, len(parent) if closed else len(parent) - 1
+        if len(parent) and not depth_left:
             raise self._too_deep()
-        if len(self._others) < 20:
-            self._others[path] = None
-        self._open_paths.append(path + ".")
+        for position, child in enumerate(parent):
+            path = prefix + child.tag
+            if wanted not in (None, path):
+                if len(self._others) < 20:
+                    self._others[path] = None
+                self._harvest(child, path + ".", depth_left - 1, position < whole)
+            elif position < whole:
+                value = self._value(child, depth_left - 1)
+                self._records.append(_encode(value if wanted else {path: value}))
+                self._found = True
+            else:
+                self._check_open_depth(child, depth_left - 1)
+        if whole > 0:
+            del parent[:whole]
+            self._held_bytes = 0
 
-    def _search_end(self, name: str) -> None:
-        self._open_paths.pop()
-
-    def _builder(self) -> tuple[Any, Any, Any]:
-        """The handlers run for every element, so their state is in closure variables, the cheapest to reach."""
-        force_list = frozenset(self._options.force_list)
-        max_depth, open_paths = self._options.max_depth, self._open_paths
-        texts: list[str] = []  # of all open elements; those of the innermost begin at `first_text`
-        parents: list[tuple[dict[str, Any] | None, int]] = []
-        node: dict[str, Any] | None = None
-        first_text = 0
-
-        def start(name: str, attributes: dict[str, str]) -> None:
-            nonlocal node, first_text
-            if node is None:  # the parent's first child, so the first time at this depth
-                node = {}
-            if len(parents) + len(open_paths) > max_depth:
-                raise self._too_deep()
-            parents.append((node, first_text))
-            first_text = len(texts)
-            node = None
-            if attributes:
-                node = {}
-                for key in attributes:
-                    node["@" + key] = attributes[key]
-
-        def end(name: str) -> None:
-            nonlocal node, first_text
+    def _value(self, element: Element, depth_left: int) -> object:
+        node: dict[str, Any] = {}
+        for key, attribute in element.items():
+            node["@" + key] = attribute
+        text = element.text or ""
+        if len(element) and not depth_left:
+            raise self._too_deep()
+        force_list = self._force_list
+        for child in element:
             value: Any
-            if len(texts) == first_text + 1:
-                value = texts.pop().strip() or None
+            if len(child) or child.keys():
+                value = self._value(child, depth_left - 1)
+            elif value := child.text:
+                value = value.strip() or None
+            if (name := child.tag) not in node:
+                node[name] = [value] if name in force_list else value
+            elif type(node[name]) is list:
+                node[name].append(value)
             else:
-                value = "".join(texts[first_text:]).strip() or None
-                del texts[first_text:]
-            if node is not None:
-                if value:
-                    node["#text"] = value
-                value = node
-            siblings: Any
-            siblings, first_text = parents.pop()
-            if not parents:
-                node = None
-                self._emit(name, value)
+                node[name] = [node[name], value]
+            if tail := child.tail:
+                text += tail
+        text = text.strip()
+        if node and text:
+            node["#text"] = text
+        return node or text or None
+
+    def _check_open_depth(self, element: Element, depth_left: int) -> None:
+        for _ in range(depth_left + 1):
+            if not len(element):
                 return
-            node = siblings
-            if name not in siblings:
-                siblings[name] = [value] if name in force_list else value
-            elif type(siblings[name]) is list:
-                siblings[name].append(value)
-            else:
-                siblings[name] = [siblings[name], value]
-
-        return start, end, texts.append
-
-    def _emit(self, name: str, value: object) -> None:
-        self._check_size(self._expat.CurrentByteIndex)
-        self._records.append(msgspec.json.encode(value if self._options.record_path else {name: value}))
-        self._found = True
-        self._search()
-
-    def _check_size(self, position: int) -> None:
-        # Between records, expat holds back a tag or comment until it is whole.
-        start = self._expat.CurrentByteIndex if self._record_start is None else self._record_start
-        if position - start > self._options.max_record_mb * MB:
-            raise TooLarge(
-                f"line {self._expat.CurrentLineNumber}: one record is larger than {self._options.max_record_mb} MB; "
-                "set `record_path` to the element that repeats, or raise `max_record_mb`"
-            )
+            element = element[-1]
+        raise self._too_deep()
 
     def _too_deep(self) -> Rejected:
         line = self._expat.CurrentLineNumber
-        return TooLarge(f"line {line}: nested more than {self._options.max_depth} deep; raise `max_depth`")
+        return TooLarge(f"at or before line {line}: nested more than {self._options.max_depth} deep; raise `max_depth`")
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         raise Rejected(

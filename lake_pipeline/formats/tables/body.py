@@ -95,7 +95,7 @@ class Body:
     def _regular(self, block: Block) -> list[pa.Array] | None:
         """The block's columns, if no row in it needs mending."""
         columns = block.columns(self._usual_width)
-        if columns is None or _has_blank_row(columns):
+        if columns is None or not len((columns := _without_blank_rows(columns))[0]):
             return None
         last = self._named_width - 1
         if self._can_repeat and pc.equal(columns[last], arrays.scalar(self._header.cells[last])).true_count:
@@ -144,11 +144,12 @@ def _names(row: Row) -> list[str]:
     return [cell.strip('\ufeff"') for cell in row.filled]  # joined files bring their byte-order marks along
 
 
-def _has_blank_row(columns: list[pa.Array]) -> bool:
+def _without_blank_rows(columns: list[pa.Array]) -> list[pa.Array]:
     blank = None
     for column in columns:
         here = pc.or_(arrays.is_empty(column), pc.utf8_is_space(column))
         blank = here if blank is None else pc.and_(blank, here)
         if not blank.true_count:
-            return False
-    return True
+            return columns
+    filled = pc.invert(blank)
+    return [column.filter(filled) for column in columns]

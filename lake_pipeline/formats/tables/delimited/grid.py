@@ -62,14 +62,17 @@ class DelimitedGrid(Grid):
             yield self._only_block
             return
         rest, line, skip = b"", self._first_line, self._skipped_bytes
-        for piece in self._pieces():
+        for piece in (pieces := self._pieces()):
             data, skip = rest + piece[skip:], 0
-            end = 0 if rest and b'"' not in piece else self._dialect.end_of_records(data)
+            # Doubling, so that a long record is looked through only a few times.
+            while len(data) <= min(2 * len(rest), self._max_record_mb * MB) and (more := next(pieces, b"")):
+                data += more
+            end = self._dialect.end_of_records(data)
             records, rest = data[:end], data[end:]
             if records:
                 yield _Records(records, line, self._dialect)
                 line += count_lines(records)
-            if rest and b'"' in piece:
+            if rest:
                 self._refuse_stray_quote(rest, line)
             if len(rest) > self._max_record_mb * MB:
                 raise TooLarge(
