@@ -111,7 +111,7 @@ def _stream(spec: jolt.Transform, source: BufferedReader, context: Any, attribut
             output.write(jolt.encode_lines(spec.lines(chunk, context, attributes, raw=True)))
         except jolt.TransformError as error:
             lines = chunk.split(b"\n")
-            failed = [number for number, line in enumerate(lines) if line.strip()][error.record or 0]
+            failed = [number for number, line in enumerate(lines) if line.strip()][: (error.record or 0) + 1][-1]
             _write_good_lines(spec, lines[:failed], context, attributes)
             raise click.ClickException(f"{_name(source)}, line {lines_done + failed + 1}: {error}") from None
         output.flush()

@@ -79,7 +79,7 @@ def transform(task: Render) -> Rendered:
             _write([spec(document, context, task.attributes)], task, done)
         else:
             for chunk in _chunks(task):
-                results = spec.lines(chunk, context, task.attributes)
+                results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
                 _write(results, task, done)
                 done.records += len(results)
     return done
@@ -152,7 +152,15 @@ def _write(results: list[Any], task: Render, done: Rendered) -> None:
             path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
             _check_routes(len(done.files), view)
             with open(path, "ab") as file:
-                file.write(jolt.encode_lines(group))
+                file.write(_encoded(group, results))
+
+
+def _encoded(records: list[Any], results: list[Any]) -> bytes:
+    try:
+        return jolt.encode_lines(records)
+    except jolt.TransformError:
+        jolt.encode_lines(results)  # raises too, with the index that the record had in its chunk
+        raise
 
 
 def _routed(records: list[Any], name: str) -> dict[str, list[Any]]:

@@ -4,7 +4,7 @@ A spec passes through `syntax` (parse and check), `analysis` (what a shift reads
 `emit` (Python source). The generated code calls `runtime` and `functions`.
 """
 
-from lake_pipeline.jolt.codec import count_lines, decode, encode, encode_lines
+from lake_pipeline.jolt.codec import count_lines, decode, encode, encode_lines, read_fraction
 from lake_pipeline.jolt.errors import SpecError, TransformError
 from lake_pipeline.jolt.explanation import Explanation, IdleRule, StepReport
 from lake_pipeline.jolt.plugins import function, load_plugins, operation
@@ -35,4 +35,5 @@ __all__ = [
     "load_plugins",
     "loads",
     "operation",
+    "read_fraction",
 ]

@@ -1,6 +1,5 @@
 """Code for the values that modify rules write."""
 
-
 from lake_pipeline.jolt.analysis.levels import Level, Unreachable
 from lake_pipeline.jolt.emit.code import Code
 from lake_pipeline.jolt.emit.shortcuts import Argument, shortcuts

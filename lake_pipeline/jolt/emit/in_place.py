@@ -13,11 +13,13 @@ from lake_pipeline.jolt.values import as_index
 
 
 def default(code: Code, rules: list[Rule]) -> None:
+    step = code.place
     code.line("if document is None: document = {}")
     _default_children(code, rules, "document", "dict")
     if all(map(fits_list, rules)):
         _default_children(code, rules, "document", "list")
     else:
+        code.place = step
         message = "the document is a list, and the spec names keys; put its rules below a * to reach each item"
         code.line(f"elif type(document) is list: raise {code.use(TransformError)}({message!r})")
 

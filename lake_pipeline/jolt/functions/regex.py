@@ -28,6 +28,7 @@ _POSIX = {
     "InCombiningDiacriticalMarks": r"\u0300-\u036f",
 }  # fmt: skip
 _CATEGORY_ALIASES = {"Letter": "L", "Digit": "Nd", "Punctuation": "P", "Control": "Cc"}
+_AFTER_SET = re.compile(r"(?:^|(?<!\\)\\[dswDSW])\Z").search
 _SPECIAL = frozenset(r"\^$.|?*+()[]{}")
 _REPLACEMENT = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|([$\\])|([^$\\]+)", re.DOTALL)
 
@@ -168,8 +169,10 @@ class _Translation:
                 required, options, members = f"{required}(?={'|'.join(options)})", [], ""
             elif found := self._class(token, flags) if token in ("[", "[^") else self._set(token, flags):
                 options.append(found)
+            elif token == "-" and not _AFTER_SET(members):  # it makes a range
+                members += token
             else:
-                members += token if token == "-" else _character(token) if token[0] == "\\" else re.escape(token)
+                members += _character(token) if token[0] == "\\" else re.escape(token)
         else:
             raise ValueError("a [ is not closed")
         if members and not required and len(options) == 1:

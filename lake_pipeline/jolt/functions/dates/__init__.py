@@ -20,7 +20,7 @@ _EARLIEST, _LATEST = -4 * _CYCLE, 20 * _CYCLE  # well within a datetime's years
 _LONG = 2**63
 _DAYS_REMEMBERED = 4096
 _PERIOD = re.compile(
-    r"([-+]?)P(?=.)(?:([-+]?\d+)Y)?(?:([-+]?\d+)M)?(?:([-+]?\d+)W)?(?:([-+]?\d+)D)?"
+    r"(?![-+]PT)([-+]?)P(?=.)(?:([-+]?\d+)Y)?(?:([-+]?\d+)M)?(?:([-+]?\d+)W)?(?:([-+]?\d+)D)?"
     r"(?:(?-i:T)(?=.)(?:([-+]?\d+)H)?(?:([-+]?\d+)M)?(?:([-+]?\d+(?:[.,]\d{0,9})?)S)?)?",
     re.ASCII | re.IGNORECASE,
 )

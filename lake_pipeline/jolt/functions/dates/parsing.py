@@ -36,12 +36,15 @@ _REGIONS = {
     for abbreviation in abbreviations.split()
 }  # fmt: skip
 _ISO = {"yyyy": "%s", "MM": "-%s", "dd": "-%s", "HH": "T%s", "mm": ":%s", "ss": ":%s", "SSS": ".%s"}
+_RUN_ON = re.compile(r"(?:yyyy|uuuu|(?<![a-zA-Z])[yuMdHhms])([MdHhms])(?<!\1\1)(?!\1)").search
 _IMPLIED = frozenset("GYwWQDFEe")  # by the date, and must agree with it
 
 
 @lru_cache(256)
 def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
     """A function from a text and a default zone to the moment, and the nanoseconds that it has no room for."""
+    if _RUN_ON(re.sub("'[^']*'", " ", pattern)):
+        raise ValueError("nothing tells where one number ends and the next begins")
     expression, readers = "", []
     for field in fields(pattern):
         if isinstance(field, str):
