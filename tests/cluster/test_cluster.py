@@ -67,9 +67,8 @@ def test_every_file_is_loaded_once_though_a_worker_is_killed(cluster, lake, azur
     cluster.start(WORKERS)
     with cluster.dagster() as dagster:
         wait_until_idle(lake, dagster)
-        runs = dagster.get_runs()
-        assert {run.tags[FEED_TAG] for run in runs if run.is_success} == set(FEEDS)
-        assert {cluster.worker_of(run.run_id) for run in runs} == set(WORKERS)
+        assert failures(dagster) == {}
+        assert {cluster.worker_of(run_id) for run_id in dagster.get_run_ids()} == set(WORKERS)
 
         configure(lake, "items_with_amount.json", {"id": "item", "amount": "amount"})
         cluster.hand_out_configuration()
@@ -84,9 +83,8 @@ def test_every_file_is_loaded_once_though_a_worker_is_killed(cluster, lake, azur
             sender.send(feed, 5)
 
         eventually(lambda: dagster.get_run_by_id(doomed).is_failure, PATIENCE)
-        assert "process has died" in reason_of(dagster, doomed)
         wait_until_idle(lake, dagster)
-        assert [run.run_id for run in dagster.get_runs() if not run.is_success] == [doomed]
+        assert failures(dagster) == {doomed: "run: The run's process has died. The next run finishes its work."}
 
         for feed in FEEDS:
             assert_each_is_there_once(lake, feed, sender.rows[feed])
@@ -95,8 +93,12 @@ def test_every_file_is_loaded_once_though_a_worker_is_killed(cluster, lake, azur
         assert_no_secret_shows(cluster, dagster, [*cluster.passwords, *azurite.keys.values()])
 
 
+def failures(dagster):
+    return {run.run_id: reason_of(dagster, run.run_id) for run in dagster.get_runs() if not run.is_success}
+
+
 def wait_until_idle(lake, dagster):
-    def is_idle():
+    def is_idle():  # a run may begin while storage is being read, so the runs are looked at twice
         return not (
             dagster.get_run_ids(dg.RunsFilter(statuses=UNFINISHED))
             or any(lake.waiting(feed) or lake.catalog(feed).queue().pending for feed in FEEDS)
