@@ -1,6 +1,6 @@
 """The asset checks. Users' text goes into tables, never into a description, which the UI reads as Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import dagster as dg
@@ -49,6 +49,12 @@ NO_VIEW_FAILED = Check(
     "These files are in the lake but not in the view. Mend the spec and backfill the day.",
 )
 ON_TIME = Check("on_time", "No delivery is overdue.", "A delivery is overdue. Ask its sender.")
+# The graph colours an asset by the day that ran last, which would hide last night's rejection this morning.
+NO_RECENT_FAILURE = Check(
+    "no_recent_failure",
+    "No file of the last three days is rejected or has failed in a view.",
+    "These files came in the last three days. Mend the feed or the spec, and backfill their days.",
+)
 NOTHING_LEFT_WAITING = Check(
     "nothing_left_waiting",
     "No file is left waiting in the input.",
@@ -70,10 +76,12 @@ def view_failures(ledger: ViewLedger) -> Findings:
     return [{"file": result.source_name, "reason": result.error} for result in ledger.files.values() if result.error]
 
 
-def of_input(health: Health) -> Iterator[dg.AssetCheckEvaluation]:
-    key = dg.AssetKey([health.feed, "input"])
-    waiting = {"all files": health.storage_fault} if health.storage_fault else health.left_waiting
-    findings = [{"file": name, "reason": reason} for name, reason in waiting.items()]
-    yield dg.AssetCheckEvaluation(key, **NOTHING_LEFT_WAITING.verdict(findings))
-    if health.expects and not health.storage_fault:
-        yield dg.AssetCheckEvaluation(key, **ON_TIME.verdict([{"reason": health.lateness()}] if health.overdue else []))
+def of_input(health: Health) -> dict[Check, Findings]:
+    if health.storage_fault:
+        return {NOTHING_LEFT_WAITING: [{"reason": health.storage_fault}]}
+    waiting = [{"file": name, "reason": reason} for name, reason in health.left_waiting.items()]
+    failed = [{"day": str(f.day), "asset": f.step, "file": f.source_name, "reason": f.reason} for f in health.failures]
+    findings: dict[Check, Findings] = {NOTHING_LEFT_WAITING: waiting, NO_RECENT_FAILURE: failed[::-1]}
+    if health.expects:
+        findings[ON_TIME] = [{"reason": health.lateness()}] if health.overdue else []
+    return findings

@@ -9,7 +9,7 @@ import dagster as dg
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger
-from lake_pipeline.config.model import Config, Feed
+from lake_pipeline.config.model import Feed
 from lake_pipeline.storage import Account
 
 Row = Mapping[str, str | int | None]
@@ -33,12 +33,6 @@ def table(rows: Sequence[Row]) -> dg.TableMetadataValue:
 
 def kind_of(place: Path | Account) -> str:
     return "azure" if isinstance(place, Account) else "file"
-
-
-def input_place(config: Config, feed: str) -> Metadata:
-    place = config.storage.input
-    root = place.account_url if isinstance(place, Account) else place
-    return {"place": f"{root}/{config.container(feed)}", "pattern": config.feeds[feed].pattern}
 
 
 def archive(copies: Sequence[Archived]) -> Metadata:

@@ -9,6 +9,7 @@ from dagster._core.definitions.unresolved_asset_job_definition import Unresolved
 
 from lake_pipeline.assets import checks, display
 from lake_pipeline.assets.daily import DailyAssets, Days, Outcome
+from lake_pipeline.assets.input import build_input
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.archive import archive_days
 from lake_pipeline.ingest.load import load_day, reading_version
@@ -32,7 +33,7 @@ def build_assets(config: Config, name: str) -> list[dg.AssetsDefinition]:
 def _assets(config: Config, name: str) -> list[dg.AssetsDefinition]:
     feed, daily = config.feeds[name], DailyAssets(config, name)
     return [
-        _input(config, name),
+        *build_input(config, name),
         daily.asset(
             ["archive"],
             _archive,
@@ -68,17 +69,6 @@ def build_job(feed: str, assets: Sequence[dg.AssetsDefinition]) -> Job:
         run_tags={FEED_TAG: feed},
         executor_def=dg.in_process_executor,
     )
-
-
-def _input(config: Config, feed: str) -> dg.AssetsDefinition:
-    spec = dg.AssetSpec(
-        [feed, "input"],
-        group_name=feed,
-        description="Where senders drop their files.",
-        kinds={display.kind_of(config.storage.input)},
-        metadata=display.input_place(config, feed),
-    )
-    return dg.AssetsDefinition(specs=[spec])
 
 
 def _archive(session: Session, days: Days) -> dict[date, Outcome]:

@@ -1,7 +1,7 @@
 """The pipeline's private state. Without it the next run makes everything again, and loses nothing."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import msgspec
 
@@ -9,6 +9,7 @@ from lake_pipeline.catalog.delivery import Delivery
 
 Preview = list[dict[str, str | None]]
 _ARRIVALS_KEPT = 500
+FAILURES_KEPT = 50  # for each day and step
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -24,12 +25,26 @@ class Claim(msgspec.Struct, gc=False):
     tried_at: datetime | None = None
 
 
+class Failure(msgspec.Struct, gc=False):
+    """A file that was rejected, or that failed in a view."""
+
+    day: date
+    step: str
+    source_name: str
+    reason: str
+    registered_at: datetime
+
+    def is_recent(self, now: datetime) -> bool:
+        return now - self.registered_at < timedelta(days=3)  # so that Friday's shows on Monday
+
+
 class Queue(msgspec.Struct):
-    """A feed's unfinished work, and when files last came."""
+    """A feed's unfinished work and its recent past: all that a sensor reads, however long the history is."""
 
     claims: dict[str, Claim] = {}
     pending: dict[date, list[str]] = {}  # the steps that a day still needs
     arrivals: list[datetime] = []
+    failures: list[Failure] = []
 
     def arrived(self, moments: Iterable[datetime]) -> None:
         self.arrivals = sorted({*self.arrivals, *moments})[-_ARRIVALS_KEPT:]

@@ -55,6 +55,8 @@ class _DayLoad:
         wanted = {made.delivery.lake_path for made in self.ledger.files.values()}
         # Files that the ledger does not know are not ours to delete.
         self.session.delete([path for path in present - wanted if paths.file_id_of(path) in self.ledger.files])
+        rejections = [(file, file.note()) for file in self.ledger.deliveries() if file.status == "rejected"]
+        self.session.note_failures(self.day, LAKE, rejections)
         self.session.finish(self.day, LAKE)
         return self.ledger
 

@@ -9,8 +9,9 @@ from typing import TypeVar
 
 import msgspec
 
+from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.state import Queue
+from lake_pipeline.catalog.state import FAILURES_KEPT, Failure, Queue
 from lake_pipeline.config.model import Feed
 from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.storage import Lock, Store
@@ -103,6 +104,14 @@ class Session:
             due = [other for other in all_steps(self.catalog.feed) if other in due and other != step]
         if due:
             self.queue.needs(day, due)
+
+    def note_failures(self, day: date, step: str, failed: Sequence[tuple[Delivery, str]]) -> None:
+        """Replace what is known of a step's failures on a day."""
+        others = [failure for failure in self.queue.failures if (failure.day, failure.step) != (day, step)]
+        found = [Failure(day, step, d.source_name, reason, d.registered_at) for d, reason in failed[-FAILURES_KEPT:]]
+        now = self.run.clock()
+        recent = (failure for failure in others + found if failure.is_recent(now))
+        self.queue.failures = sorted(recent, key=lambda failure: (failure.day, failure.step))
 
     def batches(self, step: str, items: Sequence[Item], size: Callable[[Item], int]) -> Iterator[Sequence[Item]]:
         """Slices small enough for scratch space, and large enough to share the cost of a durable write."""

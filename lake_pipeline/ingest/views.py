@@ -49,6 +49,9 @@ class _DayView:
             self.session.run.observer.touched(self.catalog.name, self.day, [delivery.file_id for delivery in stale])
         wanted = {path for result in results.values() for path in result.paths}
         self.session.delete([path for path in present - wanted if self._is_settled(paths.file_id_of(path))])
+        errors = {guid: result.error for guid, result in results.items() if result.error}
+        failed = [(made.delivery, errors[guid]) for guid, made in self.lake_files.items() if guid in errors]
+        self.session.note_failures(self.day, view_step(self.name), failed)
         self.session.finish(self.day, view_step(self.name))
         return self.ledger
 

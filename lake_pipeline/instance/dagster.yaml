@@ -4,6 +4,10 @@ telemetry:
 nux:
   enabled: false
 
+# The UI still shows every event; the terminal does not.
+python_logs:
+  python_log_level: INFO
+
 # Keeps the SQLite connections open.
 instance_class:
   module: lake_pipeline.instance.sqlite

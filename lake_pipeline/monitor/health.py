@@ -1,4 +1,4 @@
-"""Whether a feed's delivery is overdue, and which files are left in its input."""
+"""Whether a feed's delivery is overdue, which files are left in its input, and which have failed of late."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +7,11 @@ from datetime import datetime, time
 from croniter import croniter
 
 from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.state import Failure
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.discover import Survey, survey
+from lake_pipeline.ingest.session import all_steps
 from lake_pipeline.storage import Entry, StorageError
 
 _FILES_PER_LOOK = 20_000
@@ -22,6 +24,7 @@ class Health:
     overdue: datetime | None = None  # when the missing delivery was due
     last_arrival: datetime | None = None
     left_waiting: dict[str, str] = field(default_factory=dict)  # each file's reason
+    failures: list[Failure] = field(default_factory=list)
     storage_fault: str | None = None
 
     def lateness(self) -> str:
@@ -38,6 +41,8 @@ def health_of(catalog: FeedCatalog, now: datetime) -> Health:
         health.storage_fault = str(error)
         return health
     health.left_waiting = {printable(entry.path): why for entry, why in sorted(_left_waiting(catalog, found, now))}
+    steps = all_steps(catalog.feed)
+    health.failures = [failure for failure in found.queue.failures if failure.is_recent(now) and failure.step in steps]
     unloaded = [*(file.entry for file in found.ready), *found.settling]
     arrivals = [*found.queue.arrivals, *(datetime.fromtimestamp(entry.changed_at, config.zone) for entry in unloaded)]
     health.last_arrival = max(arrivals).astimezone(config.zone) if arrivals else None

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from lake_pipeline.assets import checks
+from lake_pipeline.assets.input import input_key
 from lake_pipeline.catalog.delivery import fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.config.model import Config
@@ -47,12 +48,11 @@ def build_monitor(config: Config) -> dg.SensorDefinition:
 
 
 def _changed_checks(health: Health, reported: dict[str, str]) -> Iterator[dg.AssetCheckEvaluation]:
-    for evaluation in checks.of_input(health):
-        key = f"{health.feed}/{evaluation.check_name}"
-        state = fingerprint(evaluation.description, str(evaluation.metadata))
+    for check, findings in checks.of_input(health).items():
+        key, state = f"{health.feed}/{check.name}", fingerprint(findings)
         if reported.get(key) != state:
             reported[key] = state
-            yield evaluation
+            yield dg.AssetCheckEvaluation(input_key(health.feed), **check.verdict(findings))
 
 
 def _alert_overdue(config: Config, healths: list[Health], reported: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ import dagster as dg
 import pytest
 
 from lake_pipeline import build_definitions
+from tests.support.lake import START
 from tests.support.servers import webhook
 
 
@@ -37,7 +38,7 @@ def configure(lake, **feed):
 
 def test_an_overdue_feed_is_reported_once_and_recovers(lake, hook, tick):
     configure(lake, expect="0 8 1 1 *")
-    assert tick() == {"nothing_left_waiting": True, "on_time": False}
+    assert tick() == {"nothing_left_waiting": True, "no_recent_failure": True, "on_time": False}
     assert tick() == {}
     assert [message["text"].splitlines()[0] for message in hook.messages] == ["f: a delivery is overdue"]
 
@@ -89,3 +90,13 @@ def test_an_alert_waits_for_a_dead_webhook_whose_address_is_never_logged(lake, h
     hook.status = 200
     tick()
     assert "a.json" in json.dumps(hook.messages)
+
+
+def test_a_rejection_stays_in_sight_after_a_good_day_until_it_is_mended(lake, tick):
+    lake.configure({"f": {"date_from_name": "%Y%m%d*", "columns": {"n": "int"}}})
+    for name, value in {"20250101.csv": "x", "20250102.csv": 1}.items():
+        lake.drop("f", {name: f"n,m\n{value},1\n"})
+        lake.load("f")
+    assert tick()["no_recent_failure"] is False
+    lake.configure({"f": {"date_from_name": "%Y%m%d*"}}).backfill("f", START)
+    assert tick() == {"no_recent_failure": True}
