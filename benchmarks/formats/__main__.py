@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.formats.contenders import WORKLOADS, Workload
+from benchmarks.formats.inputs import MAKERS
 
 ROWS_IN_A_MEGABYTE = 9_000  # of CSV; the other formats take a share of that many rows
 
@@ -35,7 +36,7 @@ def _input(workload: Workload, folder: Path, rows: int) -> Path:
     path = folder / str(rows) / workload.file
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        workload.make(path, rows)
+        MAKERS[workload.file](path, rows)
     return path
 
 

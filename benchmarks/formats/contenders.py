@@ -10,8 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.formats import inputs
-
 COLUMNS = {"id": "int", "placed": "datetime", "due": "date", "quantity": "int", "amount": "decimal"}
 
 
@@ -70,7 +68,6 @@ def xml_to_dict(source: Path, target: Path) -> int:
 
 class Workload(NamedTuple):
     file: str
-    make: Callable[[Path, int], None]
     peer_name: str
     peer: Callable[[Path, Path], int]
     options: dict[str, Any] | None = None
@@ -79,15 +76,15 @@ class Workload(NamedTuple):
 
 _TYPED = {"columns": COLUMNS}
 WORKLOADS = {
-    "csv": Workload("orders.csv", inputs.german_csv, "pandas", pandas_text),
-    "csv-quoted": Workload("quoted.csv", inputs.quoted_csv, "pandas", pandas_text),
-    "csv-declared": Workload("orders.csv", inputs.german_csv, "pandas", pandas_typed, _TYPED),
-    "csv-parquet": Workload("orders.csv", inputs.german_csv, "pandas", pandas_parquet, _TYPED, "parquet"),
-    "small-csv": Workload("small", inputs.small_csvs, "pandas", pandas_text),
-    "small-declared": Workload("small", inputs.small_csvs, "pandas", pandas_typed, _TYPED),
-    "xlsx": Workload("orders.xlsx", inputs.workbook, "pandas", pandas_workbook),
-    "json": Workload("orders.json", inputs.json_array, "json", json_module),
-    "xml": Workload("orders.xml", inputs.xml, "xmltodict", xml_to_dict, {"record_path": "orders.order"}),
+    "csv": Workload("orders.csv", "pandas", pandas_text),
+    "csv-quoted": Workload("quoted.csv", "pandas", pandas_text),
+    "csv-declared": Workload("orders.csv", "pandas", pandas_typed, _TYPED),
+    "csv-parquet": Workload("orders.csv", "pandas", pandas_parquet, _TYPED, "parquet"),
+    "small-csv": Workload("small", "pandas", pandas_text),
+    "small-declared": Workload("small", "pandas", pandas_typed, _TYPED),
+    "xlsx": Workload("orders.xlsx", "pandas", pandas_workbook),
+    "json": Workload("orders.json", "json", json_module),
+    "xml": Workload("orders.xml", "xmltodict", xml_to_dict, {"record_path": "orders.order"}),
 }
 
 

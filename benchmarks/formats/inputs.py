@@ -1,14 +1,20 @@
 """Seeded order lines, saved in each format."""
 
 import csv
+import io
 import json
 import random
+import re
+import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
+
+import openpyxl
+from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
 
 CUSTOMERS = [
     "Nordlicht Möbel GmbH",
@@ -61,14 +67,33 @@ def small_csvs(folder: Path, count: int) -> None:
 
 
 def workbook(path: Path, count: int) -> None:
-    import openpyxl
-
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Orders")
     sheet.append(list(next(orders(1))))
     for order in orders(min(count // 10, 1_000_000)):
         sheet.append([value or None for value in order.values()])
-    book.save(path)
+    book.save(inline := io.BytesIO())
+    _share_texts(inline, path)
+
+
+def _share_texts(inline: io.BytesIO, path: Path) -> None:
+    """openpyxl writes each text into its cell. Excel keeps them in one table, which openpyxl also reads faster."""
+    texts: dict[str, int] = {}
+    with zipfile.ZipFile(inline) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+        parts["xl/worksheets/sheet1.xml"] = re.sub(
+            r't="inlineStr"><is>(.*?)</is>',
+            lambda cell: f't="s"><v>{texts.setdefault(cell[1], len(texts))}</v>',
+            parts["xl/worksheets/sheet1.xml"],
+        )
+        items = "".join(f"<si>{text}</si>" for text in texts)
+        parts["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{items}</sst>'
+        listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+        parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", listed)
+        link = f'<Relationship Id="texts" Type="{REL_NS}/sharedStrings" Target="sharedStrings.xml"/></Relationships>'
+        parts["xl/_rels/workbook.xml.rels"] = parts["xl/_rels/workbook.xml.rels"].replace("</Relationships>", link)
+        for name, content in parts.items():
+            new.writestr(name, content)
 
 
 def json_array(path: Path, count: int) -> None:
@@ -87,3 +112,13 @@ def xml(path: Path, count: int) -> None:
             file.writelines(f"    <{name}>{escape(str(value))}</{name}>\n" for name, value in order.items())
             file.write("  </order>\n")
         file.write("</orders>\n")
+
+
+MAKERS = {
+    "orders.csv": german_csv,
+    "quoted.csv": quoted_csv,
+    "small": small_csvs,
+    "orders.xlsx": workbook,
+    "orders.json": json_array,
+    "orders.xml": xml,
+}

@@ -147,10 +147,24 @@ def test_merged_cells_are_reported(convert):
     assert convert(content, NAME)[0].warnings == ["1 cell merged over several rows: only the first row has the value"]
 
 
-def test_a_long_sheet(read):
-    rows = [[(number, "00000"), f"row {number}", number + 0.5] for number in range(15_000)]
-    records = read(workbook([["id", "text", "x"], *rows]), NAME)
-    assert records == [{"id": f"{n:05}", "text": f"row {n}", "x": f"{n}.5"} for n in range(15_000)]
+def test_a_long_sheet(read, rejection):
+    rows = [["id", "text", "x", "y"]]
+    for n in range(8_000):
+        rows += [[(n, "00000"), f"row {n}", n + 0.125, "1.250" if n % 2 else "0,5"], *[[" "]] * (n % 1000 == 0)]
+    content = workbook(rows)
+    assert read(content, NAME, columns={"x": "decimal", "y": "decimal"}) == [
+        {"id": f"{n:05}", "text": f"row {n}", "x": f"{n}.125", "y": "1250" if n % 2 else "0.5"} for n in range(8_000)
+    ]
+    rows[3000][2] = "many"
+    assert "cell C3001" in rejection(workbook(rows), NAME, columns={"x": "decimal"})
+
+
+def test_a_column_without_text_is_spelled_as_one_with_text(read):
+    values = [0.1 + 0.2, 1e-7, 1e20, 1e15, 100.0, 10.05, -0.0, 2**53 - 1.0, 123456789.123456789, None, True]
+    values += [time(8, 0, 10), date(2026, 3, 1), datetime(2026, 3, 1, 8, 30, 0, 120_000)]
+    records = read(workbook([["a", "b"], *([value, value] for value in values), [1, "text"]]), NAME)[:-1]
+    assert [record["a"] for record in records] == [record["b"] for record in records]
+    assert len(records) == len(values) - 1
 
 
 def test_an_excel_97_workbook_keeps_padding_and_errors(read):

@@ -1,7 +1,7 @@
 """What a text file and a sheet have in common: numbered rows of text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +19,7 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     after_gap: bool = False  # an empty row is above it
+    stored: Sequence[object] = ()  # in a workbook, the values that the cells were made from
 
     @property
     def filled(self) -> list[str]:
@@ -26,12 +27,6 @@ class Row(NamedTuple):
 
     def cell(self, index: int) -> str:
         return self.cells[index].strip() if index < len(self.cells) else ""
-
-
-class Exact(str):
-    """A fraction that a workbook stores as a number: its point is the decimal mark, whatever the text around it has."""
-
-    __slots__ = ()
 
 
 class Block:
@@ -46,9 +41,12 @@ class Block:
         """The cells by column, if that is quicker than `rows` and every row is `width` wide."""
         return None
 
+    def stored(self) -> Iterable[Sequence[object]]:
+        return (row.stored for row in self.rows)
+
 
 class Grid(ABC):
-    has_numbers = False  # whether cells may be `Exact`
+    has_numbers = False  # stored as such, and not as text
 
     def __init__(self, options: ReadOptions) -> None:
         self._header_row = options.header_row or 0

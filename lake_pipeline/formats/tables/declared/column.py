@@ -14,7 +14,7 @@ from lake_pipeline.formats.tables.declared.bools import read_bools
 from lake_pipeline.formats.tables.declared.dates import ZONED, read_dates, read_datetimes
 from lake_pipeline.formats.tables.declared.numbers import read_decimals, read_floats, read_ints
 from lake_pipeline.formats.tables.declared.reading import Reading, Unreadable, cast
-from lake_pipeline.formats.tables.grid import Exact, Grid
+from lake_pipeline.formats.tables.grid import Grid
 
 Spelling = str | bool | None
 
@@ -109,7 +109,8 @@ class DeclaredColumn:
         column, read = self._column(batch), self._kind.read
         if self.option != "decimal" or not self._grid.has_numbers:
             return read(column, spelling)
-        exact = arrays.flags([type(row.cells[self._position]) is Exact for row in batch.block.rows])
+        # A stored number has a point, whatever the numbers typed as text around it have.
+        exact = arrays.flags([type(values[self._position]) is float for values in batch.block.stored()])
         typed = read(pc.if_else(exact, arrays.scalar(""), column), spelling)
         stored = read(pc.if_else(exact, column, arrays.scalar("")), ".")
         return typed._replace(texts=pc.if_else(exact, stored.texts, typed.texts))

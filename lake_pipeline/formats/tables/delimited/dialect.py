@@ -36,7 +36,7 @@ class Dialect(NamedTuple):
         number, after_gap = first_line, False
         for cells in reader:
             if filled := cells and (cells[0].strip() or "".join(cells).strip()):
-                yield tuple.__new__(Row, (number, cells, after_gap))  # twice as quick as Row(...)
+                yield tuple.__new__(Row, (number, cells, after_gap, ()))  # twice as quick as Row(...)
             number, after_gap = first_line + reader.line_num, not filled
 
     def columns(self, records: bytes, width: int) -> list[pa.Array] | None:

@@ -1,18 +1,22 @@
 """One sheet as rows of text."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
+import pyarrow as pa
 from python_calamine import CalamineSheet
 
 from lake_pipeline.formats.errors import Rejected, shown
 from lake_pipeline.formats.options import ReadOptions
+from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.grid import HEAD_ROWS, Block, Grid, Row
 from lake_pipeline.formats.tables.workbook.cells import Hidden, column_texts, padded
 from lake_pipeline.formats.tables.workbook.xlsx import column_letters
 
-_CELLS_IN_BLOCK = 40_000
+_CELLS_IN_BLOCK = 20_000
 
 
 class Sheet(Grid):
@@ -47,16 +51,19 @@ class Sheet(Grid):
         return sum(below <= top < bottom for (top, _), (bottom, _) in self._sheet.merged_cell_ranges)
 
     def blocks(self) -> Iterator[Block]:
-        values, top, after_gap = self._values(), 0, False
-        while chunk := list(islice(values, max(1, _CELLS_IN_BLOCK // max(1, self._width)) if top else 2 * HEAD_ROWS)):
-            columns = [self._texts(column, index, top) for index, column in enumerate(zip(*chunk, strict=True))]
-            rows = []
-            for number, cells in enumerate(map(list, zip(*columns, strict=True)), top + 1):
-                if filled := cells[0].strip() or "".join(cells).strip():
-                    rows.append(tuple.__new__(Row, (number, cells, after_gap)))
-                after_gap = not filled
-            top += len(chunk)
-            yield Block(rows)
+        values, top, last = self._values(), 0, 0
+        step = max(1, _CELLS_IN_BLOCK // max(1, self._width))
+        # The first and last blocks are short, because they are read row by row.
+        tail = max(0, self._height - HEAD_ROWS)
+        for end in sorted({min(2 * HEAD_ROWS, self._height), *range(step, tail, step), tail, self._height} - {0}):
+            chunk = list(islice(values, end - top))
+            filled = [(number, row) for number, row in enumerate(chunk, top + 1) if not _is_blank(row)]
+            if filled:
+                numbers, stored = zip(*filled, strict=True)
+                columns = [self._texts(cells, index, numbers) for index, cells in enumerate(zip(*stored, strict=True))]
+                yield _Cells(numbers, stored, columns, last, by_column=not self._uncalculated)
+                last = numbers[-1]
+            top = end
 
     def _values(self) -> Iterator[list[Any]]:
         """Every row from the sheet's first, from the leftmost filled column."""
@@ -71,12 +78,39 @@ class Sheet(Grid):
                 row[column] = "#N/A"  # so that it counts as filled
             yield row
 
-    def _texts(self, values: Sequence[Any], index: int, top: int) -> Sequence[str]:
-        if formats := self._hidden.padded.get(self._left + index):
-            values = [
-                padded(int(value), formats[row])
-                if row in formats and type(value) in (int, float) and value >= 0 and value % 1 == 0
-                else value
-                for row, value in enumerate(values, top)
-            ]
-        return column_texts(values)
+    def _texts(self, values: Sequence[Any], index: int, numbers: Sequence[int]) -> Sequence[str]:
+        texts = column_texts(values)
+        if not (formats := self._hidden.padded.get(self._left + index)):
+            return texts
+        return [
+            padded(text, formats[number - 1]) if number - 1 in formats and type(value) is not str else text
+            for number, value, text in zip(numbers, values, texts, strict=True)
+        ]
+
+
+def _is_blank(row: list[Any]) -> bool:
+    if type(row[0]) is not str or row[0].strip():
+        return False
+    return row.count("") == len(row) or all(type(value) is str and not value.strip() for value in row)
+
+
+@dataclass
+class _Cells(Block):
+    """The filled rows of a part of the sheet."""
+
+    numbers: Sequence[int]
+    values: Sequence[list[Any]]
+    texts: list[Sequence[str]]  # by column
+    number_above: int
+    by_column: bool
+
+    @cached_property
+    def rows(self) -> list[Row]:  # type: ignore[override]
+        gaps = (number - above > 1 for above, number in pairwise([self.number_above, *self.numbers]))
+        return list(map(Row, self.numbers, map(list, zip(*self.texts, strict=True)), gaps, self.values))
+
+    def columns(self, width: int) -> list[pa.Array] | None:
+        return list(map(arrays.texts, self.texts)) if self.by_column and len(self.numbers) > HEAD_ROWS else None
+
+    def stored(self) -> Iterable[Sequence[object]]:
+        return self.values

@@ -27,6 +27,6 @@ class Compound:
             for row, cells in enumerate(self._book.sheet_by_name(sheet).get_rows()):
                 for column, cell in enumerate(cells):
                     if code := self._paddings.get(cell.xf_index):
-                        hidden.padded.setdefault(column, {})[row] = code
+                        hidden.padded[column][row] = code
             self._book.unload_sheet(sheet)
         return hidden

@@ -7,7 +7,9 @@ import posixpath
 import re
 import zipfile
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import IO
 from xml.parsers import expat
 
@@ -106,10 +108,12 @@ class Package:
     def _find_padded(self, xml: bytes, hidden: Hidden) -> None:
         if not self._paddings:
             return
-        for style in re.finditer(rb""" s=["'](%s)["']""" % b"|".join(self._paddings), xml):
-            if xml.startswith(b"<c ", xml.rfind(b"<", 0, style.start())):
-                row, column = _position(_cell_tag(xml, style.start() + 1))
-                hidden.padded.setdefault(column, {})[row] = self._paddings[style[1]]
+        tags = defaultdict(list)
+        for style in re.finditer(rb""" s=["'](%s)["'][^>]*""" % b"|".join(self._paddings), xml):
+            tags[style[1]].append(xml[xml.rfind(b"<", 0, style.start()) : style.end()])
+        for index, cells in tags.items():
+            for letters, row in _REFERENCE.findall(b"".join(cells)):
+                hidden.padded[_column(letters)][int(row) - 1] = self._paddings[index]
 
     def _pieces(self, part: str) -> Iterator[bytes]:
         """A part's XML, cut between cells."""
@@ -178,6 +182,7 @@ def _position(tag: bytes) -> tuple[int, int]:
     return int(reference[2]) - 1, _column(reference[1])
 
 
+@lru_cache(maxsize=1024)
 def _column(letters: bytes) -> int:
     number = 0
     for letter in letters:
