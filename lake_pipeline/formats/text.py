@@ -104,13 +104,13 @@ def _detect(sample: bytes) -> str:
     encoding = codecs.lookup(verdict["encoding"]).name
     if encoding == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
         _refuse_ambiguity(sample, "cp1251", encoding)
-    elif encoding.startswith("cp") and all(len(word) == 1 for word in filterfalse(bytes.isascii, sample.split())):
+    elif encoding.startswith("cp") and all(len(word) == 1 or word.isascii() for word in sample.split()):
         _refuse_ambiguity(sample, "cp1252", encoding)  # chardet judges by words, and a lone £ or € is none
     return encoding.removesuffix("-sig")
 
 
 def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:
-    words = b" ".join(filterfalse(bytes.isascii, sample.split()))
+    words = b" ".join(word for word in sample.split() if not word.isascii())
     if words.decode(one, "replace") != words.decode(other):
         raise Rejected(
             f"the text has {shown(words.decode(one, 'replace'), 30)} if it is {one} and "

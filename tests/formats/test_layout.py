@@ -100,6 +100,7 @@ def test_tables_that_invite_a_misreading(read, rejection, text, rows):
         ("a,b,\n1,x,\n2,y,z,\n", ["line 3", "'z'"], None, 0),
         ('a,b\n1,"x\ny"\n\n2,y,z\n', ["line 5"], None, 0),
         ("name\nSmith, J.\nDoe, J.\n", ["line 2", "header_row"], {"header_row": 1}, 2),
+        ("Open orders\n\ntown\nBonn\nKiel\n", ["line 1", "1 or 3"], {"header_row": 3}, 2),
         ("a~b\n1~2\n", ["'~'", "delimiter"], {"delimiter": "~"}, 1),
         ('a\tb\n"Best" bolts\t4\n', ["line 2", "quoting"], {"quoting": False}, 1),
         ('a,b\n1,"x\n2,y\n', ["line 2", "inside a quote"], {"quoting": False}, 2),

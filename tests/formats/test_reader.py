@@ -159,3 +159,8 @@ def test_read_prints_no_records_of_a_rejected_file(tmp_path):
     result = CliRunner().invoke(read_command, [str(path)])
     assert (result.exit_code, result.stdout) == (1, "")
     assert "a.csv: line 200002" in result.stderr
+
+
+def test_every_option_is_documented():
+    page = (SAMPLES.parent / "docs" / "formats.md").read_text(encoding="utf-8")
+    assert [name for name in formats.ReadOptions.model_fields if f"| `{name}` |" not in page] == []

@@ -14,7 +14,8 @@ from lake_pipeline.formats.tables.body import Batch, Body
 from lake_pipeline.formats.tables.declared.column import DeclaredColumn
 from lake_pipeline.formats.tables.delimited.grid import DelimitedGrid
 from lake_pipeline.formats.tables.grid import Grid, Row
-from lake_pipeline.formats.tables.layout.header import check_header, find_header
+from lake_pipeline.formats.tables.layout.doubts import check_header
+from lake_pipeline.formats.tables.layout.header import find_header
 from lake_pipeline.formats.tables.layout.names import column_names, declared_positions, names_without_header
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
