@@ -9,6 +9,7 @@ from pathlib import Path
 from lake_pipeline.jolt import codec
 from lake_pipeline.jolt.analysis.chain import analyse
 from lake_pipeline.jolt.analysis.reads import EVERYTHING
+from lake_pipeline.jolt.analysis.shape import WHOLE, Style
 from lake_pipeline.jolt.emit.chain import Program, Variant, generate
 from lake_pipeline.jolt.errors import Misjudged, SpecError, TransformError
 from lake_pipeline.jolt.explanation import Explanation, Trace
@@ -30,6 +31,7 @@ class Transform:
             self._steps = parse(spec)
             self._analysis = analyse(self._steps)
             self._fast = generate(self._steps, self._analysis, Variant.FAST)
+        self._ways: dict[Style | None, tuple[Reader, Program]] = {}
         self.source = self._fast.source
         self.attributes = self._fast.attributes
 
@@ -50,11 +52,11 @@ class Transform:
         """
         self._require(attributes)
         with _uncollected():
-            for reader in self._readers[not (raw and _is_compact(chunk)) :]:
+            for reader, program in self._attempts(raw and _is_compact(chunk)):
                 try:
                     documents = reader.read(chunk)
                     if _is_one_a_line(len(documents), chunk):
-                        return self._fast.run(documents, context, attributes, None, raw)
+                        return program.run(documents, context, attributes, None, raw)
                 except (ValueError, Misjudged):
                     continue
                 except Exception:
@@ -86,11 +88,16 @@ class Transform:
     def _traced(self) -> Program:
         return generate(self._steps, self._analysis, Variant.TRACED)
 
-    @cached_property
-    def _readers(self) -> list[Reader]:
-        """From the one that decodes least to the one that fits every document."""
-        reads = self._analysis.reads
-        return [Reader(reads, raw=True), Reader(reads, raw=False), Reader([EVERYTHING], raw=False)]
+    def _attempts(self, raw: bool) -> Iterator[tuple[Reader, Program]]:
+        """From the way that decodes least to the one that fits every document."""
+        structs = self._steps[0].kind == "shift"
+        for style in [Style(True, structs)] * raw + [Style(False, structs), None]:
+            if style not in self._ways:
+                reader = Reader(self._analysis.reads, style) if style else Reader([EVERYTHING], Style(False, False))
+                own_code = structs and reader.shape is not WHOLE
+                program = generate(self._steps, self._analysis, Variant.FAST, reader.shape) if own_code else self._fast
+                self._ways[style] = reader, program
+            yield self._ways[style]
 
     def _one(self, fresh_document: Callable[[], Json], context: Context, attributes: Attributes) -> Json:
         self._require(attributes)

@@ -147,10 +147,10 @@ class Slot:
         )
 
     def gathers(self, write: Write) -> bool:
-        """Whether the spec means several values to meet here, as opposed to keys that happen to coincide."""
+        """Whether the spec means several values to meet here, as opposed to rules or keys that may coincide."""
         if self.in_new_item or any(isinstance(part, Find) for slot in write.slots for part in within(slot.move)):
             return False
-        return len(self.writes) > 1 or write.may_follow(write, self.pinned)
+        return write.may_follow(write, self.pinned)
 
     def is_written_again(self, write: Write) -> bool:
         """Whether another write can come to the value that `write` puts here, and so change it."""

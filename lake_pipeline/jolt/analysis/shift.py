@@ -76,6 +76,18 @@ class ShiftPlan:
         """Whether a write can change the container that a level walks."""
         return self._exposes(self.sources[level])
 
+    def bulk_write(self, level: Level) -> Write | None:
+        """The one write below a level, if it just appends every child to a list or puts it under its own key."""
+        star, *others = (child for child in level.children if not is_special(child))
+        if others or not star.rule or star.rule.key != ANY or "count" in level.counter.uses or self.may_change(level):
+            return None
+        leaf = star.children[0] if [child.rule and child.rule.key for child in star.children] == [Itself()] else star
+        write, *more = self.writes.get(leaf) or [None]
+        if not write or more or write.slots[-1].move not in (At(None), Into(star.groups[0])):
+            return None
+        stays = (s.scope.depth <= level.depth and self.is_stable(s.move) and not s.appends for s in write.slots[:-1])
+        return write if all(stays) else None
+
     def is_stable(self, term: Term) -> bool:
         """Whether a term's lookups give the same whenever they are made in their scope."""
         return not any(
@@ -116,6 +128,8 @@ class ShiftPlan:
                 level.excluded = names
                 level.in_loop = not is_special(level) and (in_input_order or not isinstance(rule.key, Literal))
                 parent.children.append(level)
+                if level.in_loop:
+                    self._looks.append(Read((*self.sources[parent], None), Need.KEY))
                 for path in rule.value or ():
                     self._write(level, level.path(path))
             if rule.children:

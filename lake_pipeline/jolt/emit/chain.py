@@ -6,6 +6,7 @@ from traceback import walk_tb
 from typing import Any, NamedTuple
 
 from lake_pipeline.jolt.analysis.chain import Analysis
+from lake_pipeline.jolt.analysis.shape import WHOLE, Shape
 from lake_pipeline.jolt.codec import copy
 from lake_pipeline.jolt.emit import in_place
 from lake_pipeline.jolt.emit.code import Code
@@ -37,7 +38,8 @@ class Program(NamedTuple):
         return self.places[lines[-1] - 1] if lines else None
 
 
-def generate(steps: list[Step], analysis: Analysis, variant: Variant) -> Program:
+def generate(steps: list[Step], analysis: Analysis, variant: Variant, shape: Shape = WHOLE) -> Program:
+    """`shape` is how the documents are decoded."""
     code, optimise = Code(tracing=variant is Variant.TRACED), variant is Variant.FAST
     code.line("results = []")
     with code.block("for document in documents"):
@@ -45,7 +47,7 @@ def generate(steps: list[Step], analysis: Analysis, variant: Variant) -> Program
         for step in steps:
             code.place = step.place
             if step.kind == "shift":
-                Shift(code, analysis.plans[step.place.step], optimise).emit()
+                Shift(code, analysis.plans[step.place.step], optimise, shape if step is steps[0] else WHOLE).emit()
             elif step.kind == "modify":
                 Modify(code, step, optimise).emit()
             elif step.kind == "sort" and step is steps[-1]:

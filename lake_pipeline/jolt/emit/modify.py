@@ -9,7 +9,7 @@ from lake_pipeline.jolt.emit.matching import branches, each_slot, star_test
 from lake_pipeline.jolt.emit.terms import Frame
 from lake_pipeline.jolt.runtime.writing import pad
 from lake_pipeline.jolt.syntax.expressions import Call, parts
-from lake_pipeline.jolt.syntax.keys import ANY, Index, Literal, Star
+from lake_pipeline.jolt.syntax.keys import ANY, Index, Literal, Lookup, Star
 from lake_pipeline.jolt.syntax.rules import Rule, Step, precedence
 
 
@@ -121,4 +121,9 @@ def _mutates(rule: Rule) -> bool:
 
 def _may_remove(rules: list[Rule]) -> bool:
     """Whether a function below may take keys out of the container that is being walked."""
-    return any(_mutates(rule) if rule.children is None else _may_remove(rule.children) for rule in rules)
+    return any(
+        _mutates(rule) and any(isinstance(part, Lookup) for option in rule.value for part in parts(option))
+        if rule.children is None
+        else _may_remove(rule.children)
+        for rule in rules
+    )

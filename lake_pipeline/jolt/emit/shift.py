@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lake_pipeline.jolt.analysis.levels import Level, Term, scope
+from lake_pipeline.jolt.analysis.shape import Shape
 from lake_pipeline.jolt.analysis.shift import ShiftPlan, is_special
 from lake_pipeline.jolt.emit.code import Block, Code
 from lake_pipeline.jolt.emit.matching import branches, star_test
@@ -14,15 +15,15 @@ from lake_pipeline.jolt.values import as_index
 
 
 class Shift(Terms):
-    def __init__(self, code: Code, plan: ShiftPlan, optimise: bool) -> None:
+    def __init__(self, code: Code, plan: ShiftPlan, optimise: bool, shape: Shape) -> None:
         super().__init__(code)
-        self._plan, self._optimise = plan, optimise
+        self._plan, self._optimise, self._shape = plan, optimise, shape
         self._writer = Writer(self, plan, optimise)
         self._level = plan.root
 
     def emit(self) -> None:
         root, trail = self._plan.root, "()" if self.code.tracing else ""
-        self.frames[root.parent] = Frame("document", Block(), trail=trail)
+        self.frames[root.parent] = Frame("document", Block(), trail=trail, shape=self._shape)
         with self._writer.output():
             self._run(root, Frame("document", Block(), trail=trail))
 
@@ -38,6 +39,7 @@ class Shift(Terms):
         """All that a rule does once it has matched. `data` is what it writes, if not its value."""
         code = self.code
         self.frames[level], self._level = frame, level
+        frame.shape = self._shape.at(self._plan.sources[level])
         if level.rule:
             code.enter(level.rule)
         if "count" in level.uses and level.children:
@@ -50,7 +52,7 @@ class Shift(Terms):
         for child in filter(is_special, level.children):
             self._special(child, frame)
         if literals := [child for child in level.children if not is_special(child) and not child.in_loop]:
-            self._literals(literals, frame)
+            (self._attributes if frame.shape.struct else self._literals)(literals, frame)
         if looped := [child for child in level.children if child.in_loop]:
             self._loop(level, looped, frame)
         if level.parent and level.rule and (level.children or not is_special(level)):
@@ -75,6 +77,16 @@ class Shift(Terms):
             with self.code.when(f"{value} is not MISSING"):
                 self._run(level, frame, value)
 
+    def _attributes(self, levels: list[Level], parent: Frame) -> None:
+        """Like `_literals`, where the decoder has made a struct of the object."""
+        code, value, struct, attributes = self.code, parent.value, parent.shape.struct, parent.shape.attributes
+        as_struct = code.use(walking.struct_maker(struct, attributes))
+        fields = code.let("fields", f"{value} if type({value}) is {code.use(struct)} else {as_struct}({value})")
+        for level in levels:
+            child = code.let("value", f"{fields}.{attributes[level.groups[0].fixed or '']}")
+            with code.block(f"if {child} is not MISSING"):
+                self._run(level, Frame(child, Block()))
+
     def _literals(self, levels: list[Level], parent: Frame) -> None:
         code, value = self.code, parent.value
         scalar = f"{{{value}: None}} if type({value}) is str else {code.use(walking.keyed)}({value})"
@@ -94,6 +106,17 @@ class Shift(Terms):
     def _loop(self, owner: Level, levels: list[Level], parent: Frame) -> None:
         code = self.code
         self._level = owner
+        if self._optimise and (write := self._plan.bulk_write(owner)):
+            kind = "list" if write.slots[-1].appends else "dict"
+            with code.block(f"if type({parent.value}) is {kind} and {parent.value}"):
+                self._writer.write_all(write, parent.value)
+            with code.block("else"):
+                self._each(owner, levels, parent)
+        else:
+            self._each(owner, levels, parent)
+
+    def _each(self, owner: Level, levels: list[Level], parent: Frame) -> None:
+        code = self.code
         key, index, value, match = (code.name(stem) for stem in ("key", "index", "value", "match"))
         literals = [(rule.text, level) for level in levels if isinstance(rule := _key(level), Literal)]
         tests = [(self._test(level, key, match), level) for level in levels if not isinstance(_key(level), Literal)]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lake_pipeline.jolt.emit.code import Code
-from lake_pipeline.jolt.functions import regex
+from lake_pipeline.jolt.functions import lists, regex
 from lake_pipeline.jolt.syntax.expressions import Call
 from lake_pipeline.jolt.values import BLANKS, MISSING, Json
 
@@ -42,13 +42,11 @@ _ONE_ARGUMENT = {
     "firstElement": {"type({0}) is list and {0}": "{0}[0]"},
     "lastElement": {"type({0}) is list and {0}": "{0}[-1]"},
     "notNull": {"{0} is not None": "{0}"},
-    "squashNulls": {"type({0}) is str or type({0}) is int": "{0}"},
 }
 _SAME = {
     "toLong": "toInteger",
     "longSum": "intSum",
     "longSubtract": "intSubtract",
-    "recursivelySquashNulls": "squashNulls",
 }
 
 
@@ -59,8 +57,19 @@ def shortcuts(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
             yield Shortcut([condition.format(arguments[0].code)], value.format(arguments[0].code))
         if call.function.of_text and "type({0}) is str" not in _ONE_ARGUMENT.get(name, {}):
             yield Shortcut([arguments[0].of_type(str)], f"{code.use(call.function.of_text)}({arguments[0].code})")
+        yield from _on_container(code, call, arguments[0].code)
     elif 1 < len(arguments) <= _MOST_ARGUMENTS and len(arguments) in call.function.counts:
         yield from _SEVERAL_ARGUMENTS.get(name, _prepared)(code, call, arguments)
+
+
+def _on_container(code: Code, call: Call, value: str) -> Shortcuts:
+    if call.name in ("squashNulls", "recursivelySquashNulls"):
+        yield Shortcut([f"type({value}) is str"], value)
+        yield Shortcut([value], f"{code.use(lists.squash)}({value}, {call.name != 'squashNulls'})")
+    elif call.function.body:
+        counts = call.function.counts
+        fits = f"type({value}) is list and {counts.start} <= len({value}) < {min(counts.stop, 2**30)}"
+        yield Shortcut([fits], f"{code.use(call.function.body)}(*{value})")
 
 
 def _prepared(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
@@ -141,6 +150,9 @@ def _rounded(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
         conditions += [f"-1e11 < ({scaled} := {scaled} * {scale}) < 1e11"]
     conditions += [f"-0.499 < ({whole} := {scaled} + {_TO_WHOLE} - {_TO_WHOLE}) - {scaled} < 0.499"]
     yield Shortcut(conditions, f"{whole} / {scale}")
+    if call.name == "divideAndRound":  # it goes by the binary value, as `round` does, and few are exact ties
+        no_tie = f"({scaled} := {left.code} / {right.code}) * {2.0 ** (places.constant + 1)} % 2.0 != 1.0"
+        yield Shortcut([*conditions[:3], no_tie, f"0.0 < {scaled} < 1e11"], f"round({scaled}, {places.code})")
 
 
 _MOST_ARGUMENTS = 32

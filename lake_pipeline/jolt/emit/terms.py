@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from lake_pipeline.jolt.analysis.levels import Capture, Count, Find, Into, Level, Move, Term, Text
 from lake_pipeline.jolt.analysis.output import is_whole_key
+from lake_pipeline.jolt.analysis.reads import source_step
+from lake_pipeline.jolt.analysis.shape import WHOLE, Shape
 from lake_pipeline.jolt.emit.code import Block, Code
 from lake_pipeline.jolt.emit.matching import length
 from lake_pipeline.jolt.syntax.attributes import is_fixed
@@ -24,6 +26,7 @@ class Frame:
     count: str = "0"
     trail: str = ""  # an expression for its path in the input, when a shift is traced
     is_object: bool = False
+    shape: Shape = WHOLE  # how its value was decoded
 
 
 class Terms:
@@ -60,19 +63,26 @@ class Terms:
         return name, f"{name} is not None"
 
     def find(self, find: Find, absent: str = "MISSING", takes: bool = True) -> str:
-        """A variable for what a lookup finds. `takes` says that a trace counts all of it as used."""
+        """A variable for what a lookup finds, or else `absent` (or MISSING, in a struct).
+
+        `takes` says that a trace counts all of it as used.
+        """
         code, frame = self.code, self.frames[find.level]
-        value, trail = frame.value, frame.trail
+        value, trail, shape = frame.value, frame.trail, frame.shape
         for position, move in enumerate(find.path):
             nothing = absent if position == len(find.path) - 1 else "None"
             slot, valid = self.move(move)
-            if isinstance(move, Into):
+            key = source_step(move)
+            if shape.struct and key and key.fixed:
+                fetch, tests = f"{value}.{shape.attributes[key.fixed]}", [f"type({value}) is {code.use(shape.struct)}"]
+            elif isinstance(move, Into):
                 fetch = f"{value}.get({slot}{'' if nothing == 'None' else ', ' + nothing})"
                 tests = [] if frame.is_object and not position else [f"type({value}) is dict"]
             else:
                 fetch, tests = f"{value}[{slot}]", [f"type({value}) is list", valid, f"{slot} < len({value})"]
             condition = " and ".join(filter(None, tests))
             value = code.let("found", f"{fetch} if {condition} else {nothing}" if condition else fetch)
+            shape = shape.at((key,))
             trail = trail and code.let("trail", f"(*{trail}, str({slot}))")
         self.trails[find] = trail
         if trail and takes:

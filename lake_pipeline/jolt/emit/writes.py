@@ -7,7 +7,7 @@ from lake_pipeline.jolt.analysis.levels import Into
 from lake_pipeline.jolt.analysis.output import Slot, Write
 from lake_pipeline.jolt.analysis.shift import ROOT, ShiftPlan
 from lake_pipeline.jolt.emit.terms import Terms
-from lake_pipeline.jolt.runtime.writing import collide, container_at, loose, put_at
+from lake_pipeline.jolt.runtime.writing import collide, container_at, loose, put_all, put_at
 
 _EMPTY = {"dict": "{}", "list": "[]"}
 
@@ -32,14 +32,33 @@ class Writer:
             yield
             code.line(f"document = {name}.get('root')")
 
+    def write_all(self, write: Write, children: str) -> None:
+        """The write for every child of a container at once."""
+        code, last = self._code, write.slots[-1]
+        with self._path(write, write.slots[:-1]):
+            container = self._container(write, last)
+            if last.appends:
+                code.line(f"{container} += {children}")
+            elif last.is_empty_for(write):
+                code.line(f"{container} |= {children}")
+            else:
+                code.line(f"if {container}.keys().isdisjoint({children}): {container} |= {children}")
+                code.line(f"else: {code.use(put_all)}({container}, {children})")
+
+    @contextmanager
+    def _path(self, write: Write, slots: list[Slot]) -> Iterator[None]:
+        """Work out all keys first: if one fails, nothing is made."""
+        assert write.level.rule
+        self._code.enter(write.level.rule, "tried")
+        moves = {slot: self._terms.move(slot.move) for slot in slots if not slot.appends}
+        self._keys = {slot: key for slot, (key, _) in moves.items()}
+        with self._code.when(*(condition for _, condition in moves.values())):
+            self._code.enter(write.level.rule, "wrote")
+            yield
+
     def write(self, write: Write, value: str) -> None:
         code, last = self._code, write.slots[-1]
-        assert write.level.rule
-        code.enter(write.level.rule, "tried")
-        moves = {slot: self._terms.move(slot.move) for slot in write.slots if not slot.appends}
-        self._keys = {slot: key for slot, (key, _) in moves.items()}
-        with code.when(*(condition for _, condition in moves.values())):
-            code.enter(write.level.rule, "wrote")
+        with self._path(write, write.slots):
             container, key = self._container(write, last), self._keys.get(last, "")
             if last.appends:
                 code.line(f"{container}.append({value})")

@@ -92,12 +92,12 @@ _RANKS = {int: 0, float: 0, Decimal: 0, str: 1, bool: 2}
 
 @plain("squashNulls", passes_on=True, mutates=True)
 def squash_nulls(first: Json, *rest: Json) -> Json:
-    return _squash(_squashable(first, rest), deeply=False)
+    return squash(_squashable(first, rest), False)
 
 
 @plain("recursivelySquashNulls", passes_on=True, mutates=True)
 def recursively_squash_nulls(first: Json, *rest: Json) -> Json:
-    return _squash(_squashable(first, rest), deeply=True)
+    return squash(_squashable(first, rest), True)
 
 
 def _squashable(first: Json, rest: tuple[Json, ...]) -> Json:
@@ -105,21 +105,21 @@ def _squashable(first: Json, rest: tuple[Json, ...]) -> Json:
     return MISSING if None in rest or first is None else _together(first, rest)
 
 
-def _squash(value: Json, deeply: bool) -> Json:
-    if type(value) is dict:
-        children: Json = value.values()
-        if None in children:
-            for key in [key for key, child in value.items() if child is None]:
-                del value[key]
-    elif type(value) is list:
-        children = value
-        if None in children:
-            value[:] = [child for child in value if child is not None]
-    else:
+def squash(value: Json, deeply: bool) -> Json:
+    if type(value) is not dict and type(value) is not list:
         return value
-    for child in children if deeply else ():
-        if type(child) is dict or type(child) is list:
-            _squash(child, deeply)
+    has_null = False
+    for child in value.values() if type(value) is dict else value:
+        if child is None:
+            has_null = True
+        elif deeply and (type(child) is dict or type(child) is list):
+            squash(child, True)
+    if has_null and type(value) is list:
+        value[:] = [child for child in value if child is not None]
+    elif has_null:
+        for key, child in list(value.items()):
+            if child is None:
+                del value[key]
     return value
 
 

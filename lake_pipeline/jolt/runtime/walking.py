@@ -1,7 +1,7 @@
 """The children of a value as a shift sees them: a list's keys are its indexes, and a scalar is a key holding null."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from lake_pipeline.jolt.errors import Misjudged, TransformError
@@ -14,6 +14,18 @@ _MAX_GROWTH = 1000
 def keyed(value: Json) -> dict[str, Json]:
     """A value that is no object, as one. A list's items are fetched by index instead."""
     return {} if value is None or type(value) is list else {as_text(value): None}
+
+
+def struct_maker(struct: type, attributes: dict[str, str]) -> Callable[[Json], object]:
+    """The same as `keyed`, for where objects are decoded as structs."""
+    by_text, empty = {text: struct(**{attribute: None}) for text, attribute in attributes.items()}, struct()
+
+    def as_struct(value: Json) -> object:
+        if type(value) is str:
+            return by_text.get(value, empty)
+        return empty if value is None or type(value) is list else by_text.get(as_text(value), empty)
+
+    return as_struct
 
 
 def unnamed(value: Json) -> Iterable[Json]:

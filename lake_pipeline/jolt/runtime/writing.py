@@ -29,6 +29,12 @@ def collide(container: Json, slot: str | int, value: Json) -> None:
         container[slot] = [old, value]
 
 
+def put_all(fields: dict[str, Json], children: dict[str, Json]) -> None:
+    for key, value in children.items():
+        fields.setdefault(key, None)
+        collide(fields, key, value)
+
+
 def put_at(items: list[Json], index: int, value: Json) -> None:
     pad(items, index)
     collide(items, index, value)

@@ -45,8 +45,8 @@ def from_epoch_milli(pattern: str, zone_name: str) -> Converter:
     write, zone = printer(pattern), zone_named(zone_name)
 
     def convert(millis: Json) -> Json:
-        if type(millis) is int and _EARLIEST < millis < _LATEST:
-            return write((_EPOCH + millis * _MILLISECOND).astimezone(zone), 0)
+        if type(millis) is int and 0 <= millis < 4_000_000_000_000:  # a float holds these to the microsecond
+            return write(datetime.fromtimestamp(millis / 1000, zone), 0)
         if type(millis) is str or (whole := as_integer(millis)) is None:
             return MISSING
         whole = (whole + _LONG) % (2 * _LONG) - _LONG if type(millis) is int else max(-_LONG, min(whole, _LONG - 1))
@@ -85,7 +85,10 @@ def _reading(pattern: str, zone: str, finish: Callable[[datetime, int], Json]) -
 
     def convert(text: Json) -> Json:
         try:
-            return finish(*parse(text, zone)) if type(text) is str else MISSING
+            if type(text) is not str:
+                return MISSING
+            moment, nanos = parse(text, zone)
+            return finish(moment, nanos)
         except (ValueError, OverflowError):
             return MISSING
 

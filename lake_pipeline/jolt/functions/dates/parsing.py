@@ -37,6 +37,7 @@ _REGIONS = {
 }  # fmt: skip
 _ISO = {"yyyy": "%s", "MM": "-%s", "dd": "-%s", "HH": "T%s", "mm": ":%s", "ss": ":%s", "SSS": ".%s"}
 _RUN_ON = re.compile(r"(?:yyyy|uuuu|(?<![a-zA-Z])[yuMdHhms])([MdHhms])(?<!\1\1)(?!\1)").search
+_NO_OFFSET = timedelta()
 _IMPLIED = frozenset("GYwWQDFEe")  # by the date, and must agree with it
 
 
@@ -71,9 +72,10 @@ def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
             except ValueError:
                 pass  # perhaps February 30 or 24:00, which Java takes
             else:
-                if moment.tzinfo is None:
-                    moment = datetime.combine(moment, moment.time(), zone_named(zone))
-                return moment.astimezone(UTC), 0
+                if moment.tzinfo:
+                    return moment.astimezone(UTC), 0
+                moment -= zone_named(zone).utcoffset(moment) or _NO_OFFSET
+                return datetime.combine(moment, moment.time(), UTC), 0
         values: dict[str, Any] = {}
         for (name, read), part in zip(readers, found.groups(), strict=True):
             if part is not None and values.setdefault(name, value := read(part)) != value:
@@ -108,18 +110,22 @@ def _field_reader(field: Field) -> tuple[str, str, Reader]:
         name = "y" if letter == "u" else letter
         if width == 2:
             return name, r"\d\d", lambda text: 2000 + int(text)
-        return name, rf"\d{{{width},19}}" if width < 4 else rf"\d{{{width}}}", int
+        return name, _digits(width, 19 if width < 4 else width), int
     if letter == "S":
         return "n", rf"\d{{{width}}}", lambda text: int(text.ljust(9, "0"))
     if letter in NUMBERS or letter in "dHms":
         most = 19 if width == 1 or letter in "nNA" else 3 if letter == "D" else width
-        return letter, r"\d" if field == ("Q", 5) else rf"\d{{{width},{most}}}", int
+        return letter, r"\d" if field == ("Q", 5) else _digits(width, most), int
     if letter in "Vz":
         return "zone", _ZONE, zone_named if letter == "V" else _abbreviated_zone
     if letter == "O" or field == ("Z", 4):
         return "offset", r"GMT(?:[+-]\d\d?(?::\d\d){0,2})?", lambda text: zone_named(re.sub(r"\b(?=\d:)", "0", text))
     letters, zero = offset_form(field)
     return "offset", "Z|" * bool(zero) + "[+-]" + _OFFSETS[letters], zone_named
+
+
+def _digits(least: int, most: int) -> str:
+    return "[0-9]" * least if least == most else f"[0-9]{{{least},{most}}}"  # spelt out, it matches faster
 
 
 def _abbreviated_zone(text: str) -> tzinfo:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from typing import Any
 
@@ -48,7 +48,7 @@ NUMBERS: dict[str, Printer] = {
 @lru_cache(256)
 def printer(pattern: str, more_years: int = 0) -> Callable[[datetime, int], str]:
     """Compiled to one f-string. `more_years` is added to the year, for the dates that a datetime cannot hold."""
-    known: dict[str, Any] = {"PADDED": _PADDED}
+    known: dict[str, Any] = {"PADDED": _PADDED, "UTC": UTC}
     pieces = ["''"]
     for field in fields(pattern):
         if isinstance(field, str):
@@ -62,6 +62,9 @@ def printer(pattern: str, more_years: int = 0) -> Callable[[datetime, int], str]
             value = f"{name}(moment, nanos)"
             if field in (("y", 4), ("u", 4)) and not more_years:
                 value = f"moment.year if moment.year > 999 else {value}"
+            elif field.letter in "XxZ":
+                known[f"{name}_utc"] = known[name](datetime.min.replace(tzinfo=UTC), 0)
+                value = f"{name}_utc if moment.tzinfo is UTC else {value}"
             pieces.append(f"f'{{{value}}}'")
     write: Callable[[datetime, int], str] = eval("lambda moment, nanos: " + " ".join(pieces), known)
     return write
