@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import orjson
@@ -45,7 +46,8 @@ def java(spec, source, target, passes, classpath):
 
 def jolt_py(spec, source, target):
     """With orjson, and the collector off as it is for us."""
-    chain = Chainr.from_spec(orjson.loads(spec.read_bytes()))
+    with warnings.catch_warnings(action="ignore"):  # of the functions that it lacks
+        chain = Chainr.from_spec(orjson.loads(spec.read_bytes()))
     gc.disable()
     try:
         start = time.process_time()

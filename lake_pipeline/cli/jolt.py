@@ -16,7 +16,7 @@ from lake_pipeline.cli import project
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _BOM = b"\xef\xbb\xbf"
-_CHUNK = 1 << 15  # its documents stay in the processor's cache
+_CHUNK = 1 << 16  # its documents stay in the processor's cache
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 spec_argument = click.argument("spec", type=FILE)
@@ -103,7 +103,7 @@ def transform(spec: Path, source: BufferedReader, lines: bool, context: Any, att
 
 def _stream(spec: jolt.Transform, source: BufferedReader, context: Any, attributes: dict[str, str]) -> None:
     output, lines_done = sys.stdout.buffer, 0
-    gc.freeze()  # start-up's objects need no more searching for cycles
+    gc.set_threshold(100_000)  # more containers than a chunk has, so the collector runs only if cycles pile up
     while chunk := source.read1(_CHUNK):
         chunk += b"" if chunk.endswith(b"\n") else source.readline()
         chunk = chunk if lines_done else chunk.removeprefix(_BOM)

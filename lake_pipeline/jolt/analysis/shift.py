@@ -82,8 +82,8 @@ class ShiftPlan:
         if others or not star.rule or star.rule.key != ANY or "count" in level.counter.uses or self.may_change(level):
             return None
         leaf = star.children[0] if [child.rule and child.rule.key for child in star.children] == [Itself()] else star
-        write, *more = self.writes.get(leaf) or [None]
-        if not write or more or write.slots[-1].move not in (At(None), Into(star.groups[0])):
+        writes = self.writes.get(leaf, [])
+        if len(writes) != 1 or (write := writes[0]).slots[-1].move not in (At(None), Into(star.groups[0])):
             return None
         stays = (s.scope.depth <= level.depth and self.is_stable(s.move) and not s.appends for s in write.slots[:-1])
         return write if all(stays) else None

@@ -116,7 +116,7 @@ def squash(value: Json, deeply: bool) -> Json:
             squash(child, True)
     if has_null and type(value) is list:
         value[:] = [child for child in value if child is not None]
-    elif has_null:
+    elif has_null and type(value) is dict:
         for key, child in list(value.items()):
             if child is None:
                 del value[key]
