@@ -44,12 +44,13 @@ class Dialect(NamedTuple):
         if self.spaced or records.startswith(b"\xef\xbb\xbf"):  # Arrow would drop that character
             return None
         names = list(map(str, range(width)))
+        has_quotes = self.quoting and b'"' in records
         try:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(records),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(records) + 1),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter, quote_char=self.quoting and '"', newlines_in_values=True
+                    delimiter=self.delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, arrays.TEXT), check_utf8=False),
             )
