@@ -13,7 +13,7 @@ from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.instance import open_instance
 from lake_pipeline.monitor import alerts
 from lake_pipeline.resources import LAKE_RUN, LakeRun
-from lake_pipeline.runs.failures import alert_failed_runs, reason_of
+from lake_pipeline.runs.failures import STOPPED, alert_failed_runs, reason_of
 from lake_pipeline.runs.liveness import fail_dead_runs, holding_lock
 from lake_pipeline.runs.requests import FORCE_TAG, run_requests
 
@@ -36,20 +36,24 @@ class Runner:
         job = definitions.resolve_job_def(f"{feed}_load")
         for request in run_requests(self._config, days, {FORCE_TAG: "true"} if force else {}):
             run_id = str(uuid.uuid4())
-            with holding_lock(self._config, run_id) as lock_tags:
-                result = job.execute_in_process(
-                    _QUIET,
-                    self._instance,
-                    request.partition_key,
-                    raise_on_error=False,
-                    run_id=run_id,
-                    tags={**request.tags, **lock_tags},
-                )
-            if not result.success:
+            if not self._execute(job, request, run_id):
                 self.failures[feed] = reason_of(self._instance, run_id)
+                if self.failures[feed].endswith((STOPPED, "DagsterExecutionInterruptedError")):
+                    raise KeyboardInterrupt
                 self._failed_runs.append(run_id)
                 return False
         return True
+
+    def _execute(self, job: dg.JobDefinition, request: dg.RunRequest, run_id: str) -> bool:
+        with holding_lock(self._config, run_id) as lock_tags:
+            tags, day = {**request.tags, **lock_tags}, request.partition_key
+            try:
+                result = job.execute_in_process(
+                    _QUIET, self._instance, day, raise_on_error=False, run_id=run_id, tags=tags
+                )
+            except dg.DagsterExecutionInterruptedError:
+                raise KeyboardInterrupt from None
+        return result.success
 
     def send_alerts(self, feeds: Iterable[str]) -> None:
         """There may be no daemon to do it."""

@@ -11,6 +11,7 @@ from lake_pipeline.catalog.delivery import FORMAT_VERSION
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.session import Session
 from lake_pipeline.resources import LAKE_RUN, LakeRun
+from lake_pipeline.runs.failures import STOPPED
 from lake_pipeline.runs.requests import DAYS_PER_RUN
 
 Days = Sequence[date]
@@ -58,10 +59,13 @@ class DailyAssets:
         )
         def materialise(context: dg.AssetExecutionContext) -> Iterator[Any]:
             run: LakeRun = getattr(context.resources, LAKE_RUN)
-            with run.session(context, self.feed) as session:
-                outcomes = step(session, [date.fromisoformat(day) for day in context.partition_keys])
-            for day, outcome in outcomes.items():
-                context.add_asset_metadata(outcome.metadata, partition_key=str(day))
+            try:
+                with run.session(context, self.feed) as session:
+                    outcomes = step(session, [date.fromisoformat(day) for day in context.partition_keys])
+                for day, outcome in outcomes.items():
+                    context.add_asset_metadata(outcome.metadata, partition_key=str(day))
+            except dg.DagsterExecutionInterruptedError:  # Dagster would retry the step, and the run would go on
+                raise dg.Failure(STOPPED, allow_retries=False) from None
             yield dg.MaterializeResult()
             for check in checks:
                 yield from _results(context, key, check, outcomes)

@@ -79,8 +79,9 @@ def view(ledger: ViewLedger) -> Metadata:
         {"file": r.source_name, "rows": r.rows, "dropped": r.dropped, "note": r.error or r.warning}
         for r in troubled_first
     ]
-    types = {name: "json" for row in ledger.preview for name in row}
-    return numbers | _tables(deliveries=rows) | _contents(types, ledger.preview, numbers["rows"])
+    preview = ledger.preview if numbers["rows"] else []
+    types = {name: "json" for row in preview for name in row}
+    return numbers | _tables(deliveries=rows) | _contents(types, preview, numbers["rows"])
 
 
 def _contents(types: Mapping[str, str], preview: Preview, rows: int) -> Metadata:

@@ -12,7 +12,7 @@ from lake_pipeline.assets.daily import DailyAssets, Days, Outcome
 from lake_pipeline.assets.input import build_input
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.archive import archive_days
-from lake_pipeline.ingest.load import load_day, reading_version
+from lake_pipeline.ingest.load import load_days, reading_version
 from lake_pipeline.ingest.publish import publish_days
 from lake_pipeline.ingest.recipe import Recipe
 from lake_pipeline.ingest.session import Session
@@ -76,7 +76,7 @@ def _archive(session: Session, days: Days) -> dict[date, Outcome]:
 
 
 def _lake(session: Session, days: Days) -> dict[date, Outcome]:
-    ledgers = {day: load_day(session, day) for day in days}
+    ledgers = load_days(session, days)
     changes = column_changes(session.catalog, {day: ledger.deliveries() for day, ledger in ledgers.items()})
     return {
         day: Outcome(

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import socket
 import sys
 import threading
@@ -36,6 +37,8 @@ def dev(port: int) -> None:
     os.chdir(os.environ["DAGSTER_HOME"])
     threading.Thread(target=reload_on_change, args=(path, _HOST, port), daemon=True).start()
     click.echo(f"Starting the Dagster UI at http://{_HOST}:{port}; Ctrl-C stops it.", err=True)
+    # A script's background job ignores Ctrl-C, and Dagster would then ignore `kill` as well.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     warnings.filterwarnings("ignore", ".*dev_command.*superseded")
     options = ["--host", _HOST, "--port", str(port), "--log-level", "warning"]
     sys.argv = ["dagster", "dev", "--module-name", "lake_pipeline.definitions", *options]

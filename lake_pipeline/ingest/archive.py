@@ -8,7 +8,7 @@ from pathlib import Path
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
-from lake_pipeline.ingest.session import Session, all_steps
+from lake_pipeline.ingest.session import Session, all_steps, for_each_day
 from lake_pipeline.storage import FileChanged, FileProblem
 
 _TICK = timedelta(microseconds=1)
@@ -36,11 +36,9 @@ def archive_days(session: Session, days: Sequence[date]) -> dict[date, list[Arch
     catalog = session.catalog
     found = survey(catalog, session.run.clock(), session.queue)
     _record_claims(session, found)
-    archives = {day: DayArchive(catalog.archived(day)) for day in days}
+    archives = for_each_day(days, lambda day: DayArchive(catalog.archived(day)))
     waiting = [file for file in found.ready if file.claim.day in archives]
-    for day in {file.claim.day for file in waiting}:
-        session.queue.needs(day, all_steps(catalog.feed))
-    session.save_queue()
+    session.begin({file.claim.day for file in waiting}, all_steps(catalog.feed))
     if waiting:
         session.run.workers.warm_up(len(waiting))
         catalog.archive.prepare()

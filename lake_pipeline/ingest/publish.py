@@ -3,48 +3,64 @@
 import os
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 import msgspec
 
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
-from lake_pipeline.catalog.state import Ledger
-from lake_pipeline.ingest.session import LAKE, METADATA, Session
+from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.state import Ledger, Made
+from lake_pipeline.ingest.session import LAKE, METADATA, Session, for_each_day
 from lake_pipeline.storage import Entry, FileChanged
+
+
+class _Unpublished(NamedTuple):
+    ledger: Ledger
+    new: list[Made]
+    lost: list[Made]  # published once, but the file is gone
+    needs_table: bool
 
 
 def publish_days(session: Session, days: Sequence[date]) -> dict[date, list[Delivery]]:
     """Publish these days' metadata, and return their deliveries."""
-    ledgers = {day: session.catalog.ledger(day) for day in days}
-    for day, ledger in ledgers.items():
-        _publish(session, day, ledger)
-    _empty_input(session, {day: ledgers[day] for day in days if LAKE not in session.queue.pending.get(day, ())})
+    found = for_each_day(days, lambda day: _unpublished(session.catalog, day))
+    if due := {day: work for day, work in found.items() if work.needs_table}:
+        _publish(session, due)
+    pending = session.queue.pending
+    _empty_input(session, {day: work.ledger for day, work in found.items() if LAKE not in pending.get(day, ())})
     for day in days:
         session.finish(day, METADATA)
-    return {day: ledger.deliveries() for day, ledger in ledgers.items()}
+    return {day: work.ledger.deliveries() for day, work in found.items()}
 
 
-def _publish(session: Session, day: date, ledger: Ledger) -> None:
+def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
+    ledger, paths = catalog.ledger(day), catalog.paths
     if not ledger.files:
-        return
-    lake, paths = session.catalog.lake, session.catalog.paths
-    present = {*lake.list(paths.record_folder(day)), *lake.list(paths.table_folder(day))}
+        return _Unpublished(ledger, [], [], needs_table=False)
+    present = {*catalog.lake.list(paths.record_folder(day)), *catalog.lake.list(paths.table_folder(day))}
     new = [made for made in ledger.files.values() if not made.published]
     lost = [made for guid, made in ledger.files.items() if made.published and paths.record(day, guid) not in present]
-    if not new and not lost and paths.table(day) in present:
-        return
+    return _Unpublished(ledger, new, lost, bool(new or lost or paths.table(day) not in present))
+
+
+def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
     from lake_pipeline.catalog import table  # Arrow is slow to import, and a sensor never needs it
 
-    for batch in session.batches(METADATA, [made.delivery for made in new + lost], lambda _: 0):
-        session.put(lake, {paths.record(day, delivery.file_id): _as_json(delivery) for delivery in batch})
-    files = {paths.table(day): table.encode(ledger.deliveries())}
+    lake, paths = session.catalog.lake, session.catalog.paths
+    unwritten = [made.delivery for work in due.values() for made in work.new + work.lost]
+    for batch in session.batches(METADATA, unwritten, lambda _: 0):
+        session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
+    files = {paths.table(day): table.encode(work.ledger.deliveries()) for day, work in due.items()}
+    new = [made for work in due.values() for made in work.new]
     if session.catalog.config.alerts and (rejections := [m.delivery for m in new if m.delivery.status == "rejected"]):
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])
         files[f"{paths.outbox()}/{name}.json"] = msgspec.json.encode(rejections)
     session.put(lake, files)
     for made in new:
         made.published = True
-    session.save(paths.ledger(day), ledger)
-    session.run.observer.touched(session.catalog.name, day, [made.delivery.file_id for made in new])
+    session.save({paths.ledger(day): work.ledger for day, work in due.items()})
+    for day, work in due.items():
+        session.run.observer.touched(session.catalog.name, day, [made.delivery.file_id for made in work.new])
 
 
 def _as_json(delivery: Delivery) -> bytes:

@@ -1,6 +1,8 @@
 """All that a view is made from, apart from the delivery: its spec, lookups and plugins."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -23,9 +25,9 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, config: Config, view: View) -> Self:
         options = view.model_dump(exclude={"spec", "lookups"}, exclude_defaults=True)
-        lookups = {name: _content(path) for name, path in view.lookups.items()}
+        references = {name: _content(path) for name, path in view.lookups.items()}
         plugins = [_content(path) for name in config.plugins for path in _plugin_files(config.folder, name)]
-        version = fingerprint(_content(view.spec), options, lookups, plugins, jolt.VERSION, FORMAT_VERSION)
+        version = fingerprint(_content(view.spec), options, references, plugins, jolt.VERSION, FORMAT_VERSION)
         return cls(view, config.folder, tuple(config.plugins), version)
 
     def __hash__(self) -> int:
@@ -39,10 +41,21 @@ class Prepared(NamedTuple):
 
 @lru_cache(maxsize=4)
 def prepare(recipe: Recipe) -> Prepared:
-    view = recipe.view
-    try:
+    with _as_bad_recipe():
         jolt.load_plugins(recipe.folder, recipe.plugins)
-        return Prepared(jolt.load(view.spec), {name: _lookup(path, view) for name, path in view.lookups.items()})
+        return Prepared(jolt.load(recipe.view.spec), lookups(recipe))
+
+
+@lru_cache(maxsize=4)
+def lookups(recipe: Recipe) -> dict[str, Any]:
+    with _as_bad_recipe():
+        return {name: _lookup(path, recipe.view) for name, path in recipe.view.lookups.items()}
+
+
+@contextmanager
+def _as_bad_recipe() -> Iterator[None]:
+    try:
+        yield
     except (jolt.SpecError, formats.Rejected) as error:
         raise BadRecipe(str(error)) from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -1,6 +1,7 @@
 """What a step works with while it holds a feed's lock. Every write goes through here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -19,6 +20,7 @@ from lake_pipeline.storage import Lock, Store
 Item = TypeVar("Item")
 
 LAKE, METADATA = "lake", "metadata"
+_DAYS_AT_ONCE = 8
 _BATCH_FILES = 1000
 _BATCH_BYTES = 256 << 20
 
@@ -33,6 +35,12 @@ def view_step(view: str) -> str:
 
 def all_steps(feed: Feed) -> list[str]:
     return [LAKE, METADATA, *view_steps(feed)]
+
+
+def for_each_day(days: Sequence[date], read: Callable[[date], Item]) -> dict[date, Item]:
+    """The days are read side by side, since each waits for storage several times."""
+    with ThreadPoolExecutor(_DAYS_AT_ONCE) as threads:
+        return dict(zip(days, threads.map(read, days), strict=True))
 
 
 class Observer:
@@ -83,8 +91,8 @@ class Session:
             self.lock.check()
             self.catalog.lake.delete(paths)
 
-    def save(self, path: str, state: msgspec.Struct) -> None:
-        self.put(self.catalog.lake, {path: msgspec.json.encode(state)})
+    def save(self, states: Mapping[str, msgspec.Struct]) -> None:
+        self.put(self.catalog.lake, {path: msgspec.json.encode(state) for path, state in states.items()})
 
     def save_queue(self) -> None:
         encoded = msgspec.json.encode(self.queue)
@@ -92,9 +100,10 @@ class Session:
             self.put(self.catalog.lake, {self.catalog.paths.queue(): encoded})
             self._stored_queue = encoded
 
-    def begin(self, day: date, steps: Iterable[str]) -> None:
-        """Note durably that the day needs these steps, so that the sensor finishes them after a crash."""
-        self.queue.needs(day, steps)
+    def begin(self, days: Iterable[date], steps: Sequence[str]) -> None:
+        """Note durably that the days need these steps, so that the sensor finishes them after a crash."""
+        for day in days:
+            self.queue.needs(day, steps)
         self.save_queue()
 
     def finish(self, day: date, step: str) -> None:

@@ -74,6 +74,7 @@ class _Ticks(_KeptOpen, SqliteScheduleStorage):
 class _EventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}  # the longest unused first
+        self._tables: set[str] = set()
         self._watcher = SqlPollingEventWatcher(self)  # Dagster's own waits for the checkpoints that we save
         super().__init__(base_dir)
 
@@ -89,6 +90,11 @@ class _EventLog(SqliteEventLogStorage):
                 self._initialized_dbs.add(shard)
             with engine.begin() as connection:
                 yield connection
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._tables and super().has_table(table_name):
+            self._tables.add(table_name)
+        return table_name in self._tables
 
     def watch(self, run_id: str, cursor: str | None, callback: Any) -> None:
         self._watcher.watch_run(run_id, cursor, callback)

@@ -1,11 +1,14 @@
 """Why runs failed, and telling the webhook once about each."""
 
+import re
+
 import dagster as dg
 
 from lake_pipeline.config.model import Config
 from lake_pipeline.monitor import alerts
 from lake_pipeline.runs.requests import FEED_TAG
 
+STOPPED = "The run was stopped."
 _ALERTED_TAG = ".dagster/lake_alerted"
 _FAILURES = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
 
@@ -17,7 +20,7 @@ def reason_of(instance: dg.DagsterInstance, run_id: str) -> str:
         error = getattr(event.event_specific_data, "error", None)
         while error and error.cause and error.cls_name.startswith(("Dagster", "RetryRequested")):
             error = error.cause
-        cause = error.message.removeprefix("lake_pipeline.storage.store.") if error else event.message
+        cause = re.sub(r"^[\w.]+\.(?=\w+:)", "", error.message) if error else event.message
         return " ".join(f"{(event.step_key or 'run').replace('__', '/')}: {cause}".split())
     return "no reason was recorded"
 

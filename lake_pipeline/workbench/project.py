@@ -10,9 +10,6 @@ if TYPE_CHECKING:
 
 EXAMPLES_SUFFIX = ".examples.json"
 
-# A recipe always compiles its spec, and lookups must load while the view's own spec is being mended.
-_STAND_IN_SPEC = Path(__file__).with_name("stand_in_spec.json")
-
 
 class NoContext(Exception):
     """A view's lookups cannot be read, or it is not clear which view is meant."""
@@ -64,10 +61,10 @@ class Project(NamedTuple):
             return None
         if self.config is None or view not in self.views:
             raise NoContext(f"there is no view {view!r}; the views are: {', '.join(self.views) or 'none'}")
-        from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
+        from lake_pipeline.ingest.recipe import BadRecipe, Recipe, lookups
 
         try:
-            return prepare(Recipe.of(self.config, self.views[view].model_copy(update={"spec": _STAND_IN_SPEC}))).context
+            return lookups(Recipe.of(self.config, self.views[view]))
         except BadRecipe as error:
             raise NoContext(f"the lookups of {view}: {error}") from None
 

@@ -2,14 +2,15 @@ import json
 import os
 import pty
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
 
-from tests.support.lake import shift
-from tests.support.servers import free_port, webhook
+from tests.support.lake import STALLING_PLUGIN, shift
+from tests.support.servers import eventually, free_port, webhook
 
 
 def test_init_then_load_takes_in_the_samples_and_a_backfill_brings_them_back(lake):
@@ -128,3 +129,20 @@ def test_light_commands_import_no_heavy_library(lake, arguments):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
     assert not imported & {"dagster", "pandas", "azure"}
+
+
+def test_ctrl_c_stops_a_load_and_loses_nothing(lake):
+    lake.write("stalling.py", STALLING_PLUGIN)
+    views = {"v": {"spec": lake.write("v.json", [{"operation": "stall_once"}])}}
+    lake.configure({"first": {"views": views}, "second": {}}, plugins=["stalling"])
+    for feed in lake.config.feeds:
+        lake.drop(feed, {"a.json": {"id": 1}})
+    with lake.start(
+        "load", stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as load:
+        eventually((lake.folder / "stalled").exists)
+        os.killpg(load.pid, signal.SIGINT)
+        assert (load.stderr.read().strip(), load.wait()) == (b"Aborted!", 1)
+    assert lake.waiting("second") == ["a.json"]
+    lake.cli("load")
+    assert lake.records("views") == lake.records("second") == [{"id": 1}]

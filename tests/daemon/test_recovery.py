@@ -2,20 +2,8 @@
 
 import json
 
+from tests.support.lake import STALLING_PLUGIN
 from tests.support.servers import dev, eventually
-
-STALLING_PLUGIN = """
-import pathlib, time
-from lake_pipeline import jolt
-
-@jolt.operation
-def stall_once(document, spec):
-    mark = pathlib.Path(__file__).with_name("stalled")
-    if not mark.exists():
-        mark.touch()
-        time.sleep(600)
-    return document
-"""
 
 
 def test_after_a_kill_of_everything_the_sensor_finishes_the_views(azure_lake, azurite):

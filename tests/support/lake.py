@@ -14,7 +14,7 @@ from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.config.loader import load_config
 from lake_pipeline.ingest.archive import archive_days
 from lake_pipeline.ingest.discover import survey
-from lake_pipeline.ingest.load import load_day
+from lake_pipeline.ingest.load import load_days
 from lake_pipeline.ingest.publish import publish_days
 from lake_pipeline.ingest.session import Run
 from lake_pipeline.ingest.views import build_view
@@ -22,6 +22,18 @@ from lake_pipeline.ingest.views import build_view
 CHECKOUT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "lake_pipeline"]
 START = date(2025, 1, 1)
+STALLING_PLUGIN = """
+import pathlib, time
+from lake_pipeline import jolt
+
+@jolt.operation
+def stall_once(document, spec):
+    mark = pathlib.Path(__file__).with_name("stalled")
+    if not mark.exists():
+        mark.touch()
+        time.sleep(600)
+    return document
+"""
 
 
 class Lake:
@@ -78,8 +90,7 @@ class Lake:
         with run.session(catalog) as session:
             archive_days(session, days)
         with run.session(catalog) as session:
-            for day in days:
-                load_day(session, day)
+            load_days(session, days)
         with run.session(catalog) as session:
             publish_days(session, days)
         for view in catalog.feed.views:

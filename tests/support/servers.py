@@ -54,9 +54,8 @@ class Dev:
     def is_ticking(self):
         assert self.process.poll() is None, self.log.read_text()
         with suppress(ConnectionError):
-            found = self.query(
-                "{repositoriesOrError {... on RepositoryConnection {nodes {sensors {sensorState {ticks {id}}}}}}}"
-            )
+            ticks = "sensors {sensorState {ticks(dayRange: 1) {id}}}"  # without a range, a restart hides them
+            found = self.query("{repositoriesOrError {... on RepositoryConnection {nodes {" + ticks + "}}}}")
             sensors = [sensor for node in found["repositoriesOrError"]["nodes"] for sensor in node["sensors"]]
             return sensors and all(sensor["sensorState"]["ticks"] for sensor in sensors)
         return False

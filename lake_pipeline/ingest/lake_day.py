@@ -1,0 +1,110 @@
+"""One day of a feed's lake beside its archive: which files are stale, which superseded, and what became of each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+from lake_pipeline.catalog import paths
+from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.paths import Archived
+from lake_pipeline.catalog.state import Made
+from lake_pipeline.ingest.convert import Converted
+from lake_pipeline.ingest.discover import named_day
+from lake_pipeline.ingest.session import Session
+
+
+class LakeDay:
+    def __init__(self, session: Session, day: date, version: str) -> None:
+        self.date = day
+        self._session = session
+        self._catalog = catalog = session.catalog
+        self._version = version
+        self._replaces = catalog.feed.resend == "replace"
+        self._outranked: set[str] = set()  # names of which a later sending has loaded
+        self._present = set(catalog.lake.list(catalog.paths.data_folder(day)))
+        self.ledger = catalog.ledger(day)
+        # A delivery that was sent again has two copies; the later one counts.
+        copies = sorted({copy.file_id: copy for copy in catalog.archived(day)}.values())
+        self.generations = _generations(copies) if self._replaces else [copies]
+
+    def is_stale(self, copy: Archived) -> bool:
+        made = self.ledger.files.get(copy.file_id)
+        if made is None or made.fingerprint != self._version or self._session.run.force:
+            return True
+        delivery = made.delivery
+        return (
+            (delivery.status == "superseded") != (copy.name in self._outranked)
+            or delivery.registered_at != copy.registered_at
+            or (delivery.lake_path is not None and delivery.lake_path not in self._present)
+        )
+
+    def outrank_with(self, generation: Iterable[Archived]) -> None:
+        """Let these files supersede the earlier ones of their names, unless they were rejected."""
+        for copy in generation if self._replaces else ():
+            made = self.ledger.files.get(copy.file_id)
+            if made is None or made.delivery.status != "rejected":
+                self._outranked.add(copy.name)
+
+    def unwanted(self) -> list[str]:
+        """Lake files that have been replaced. Those that the ledger does not know are not ours to delete."""
+        wanted = {made.delivery.lake_path for made in self.ledger.files.values()}
+        return [path for path in self._present - wanted if paths.file_id_of(path) in self.ledger.files]
+
+    def record(self, copy: Archived, result: Converted) -> str | None:
+        """Enter a conversion in the ledger. Returns where its file belongs, if it belongs in the lake."""
+        known = self.ledger.files.get(copy.file_id)
+        if known and known.delivery.sha256 != result.sha256:
+            self.cannot_read(copy, "it is no longer the file that was sent")
+            return None
+        delivery = self._describe(copy, result)
+        self.ledger.files[copy.file_id] = Made(delivery, self._version)
+        self.ledger.unreadable.pop(delivery.archive_path, None)
+        return delivery.lake_path
+
+    def cannot_read(self, copy: Archived, reason: str) -> None:
+        self.ledger.unreadable[self._catalog.archive_path(copy)] = reason
+        if claim := self._session.queue.claims.get(copy.name):
+            claim.problem, claim.tried_at = f"has an unreadable archive copy: {reason}", self._session.run.clock()
+
+    def _describe(self, copy: Archived, result: Converted) -> Delivery:
+        delivery = Delivery(
+            file_id=copy.file_id,
+            feed=self._catalog.name,
+            partition_date=self.date,
+            source_name=copy.name,
+            size_bytes=result.size,
+            sha256=result.sha256,
+            registered_at=copy.registered_at,
+            status="superseded" if copy.name in self._outranked else "loaded" if result.detected else "rejected",
+            error=result.error,
+            warnings=self._day_warnings(copy.name),
+            archive_path=self._catalog.archive_path(copy),
+            run_id=self._session.run.run_id,
+        )
+        if detected := result.detected:
+            delivery.format, delivery.encoding = detected.format, detected.encoding
+            delivery.delimiter, delivery.sheet = detected.delimiter, detected.sheet
+            delivery.rows, delivery.columns = detected.rows, detected.columns
+            delivery.warnings += detected.warnings
+            if delivery.status == "loaded":
+                delivery.loaded_at = self._session.run.clock()
+                delivery.lake_path = self._catalog.paths.data_file(self.date, copy.file_id, detected.suffix)
+        return delivery
+
+    def _day_warnings(self, name: str) -> list[str]:
+        pattern = self._catalog.feed.date_from_name
+        if not pattern or (named := named_day(self._catalog, name)) == self.date:
+            return []
+        if named:
+            return [f"the date in the name, {named}, was outside the partitions; the file is under the day it arrived"]
+        return [f"the name has no date like {pattern}; the file is under the day it arrived"]
+
+
+def _generations(oldest_first: list[Archived]) -> list[list[Archived]]:
+    """The newest copy of every name, then the one before it, and so on."""
+    later_sendings = Counter(copy.name for copy in oldest_first)
+    generations = defaultdict(list)
+    for copy in oldest_first:
+        later_sendings[copy.name] -= 1
+        generations[later_sendings[copy.name]].append(copy)
+    return [generations[age] for age in range(len(generations))]
