@@ -18,6 +18,7 @@ SAMPLE_BYTES = 64_000
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WESTERN_SIGNS = set("’–€£®°µ")
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
@@ -104,9 +105,19 @@ def _detect(sample: bytes) -> str:
     encoding = codecs.lookup(verdict["encoding"]).name
     if encoding == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
         _refuse_ambiguity(sample, "cp1251", encoding)
-    elif encoding.startswith("cp") and all(len(word) == 1 or word.isascii() for word in sample.split()):
-        _refuse_ambiguity(sample, "cp1252", encoding)  # chardet judges by words, and a lone £ or € is none
+    elif encoding.startswith("cp") and encoding != "cp1252" and _may_be_western(sample, encoding):
+        _refuse_ambiguity(sample, "cp1252", encoding)
     return encoding.removesuffix("-sig")
+
+
+def _may_be_western(sample: bytes, verdict: str) -> bool:
+    """Whether the verdict rests on too little: one letter, as in Bodř for Bodø, or a sign such as £."""
+    words = [word for word in sample.split() if len(word) > 1 and not word.isascii()]
+    if verdict in ("cp1251", "cp866"):
+        return all(word.translate(None, _NOT_ASCII) for word in words)  # Cittа for Città mixes two alphabets
+    western, other = (b" ".join(words).decode(encoding, "replace") for encoding in ("cp1252", verdict))
+    disputed = {letter for letter, rival in zip(western, other, strict=True) if letter != rival} - _WESTERN_SIGNS
+    return len(disputed) <= 1 and all(map(str.isalpha, disputed))
 
 
 def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:

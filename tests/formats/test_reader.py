@@ -87,6 +87,15 @@ def test_a_character_across_two_chunks(read):
         assert read(f"x\n{text}\n") == [{"x": text}]
 
 
+@pytest.mark.parametrize("words", ["Società Università", "Møller Bodø", "Córdoba Muñoz", "O’Brien €10", "£5 O’Brien"])
+def test_western_text_with_few_accents_is_not_taken_for_another_code_page(read, words):
+    content = "name;n\n" + "".join(f"{word};1\n" for word in words.split())
+    try:
+        assert [record["name"] for record in read(content.encode("cp1252"))] == words.split()
+    except formats.Rejected as rejection:
+        assert "if it is cp1252" in str(rejection)
+
+
 def test_text_that_would_be_garbled(read, rejection):
     pounds = "item,price\nbolt,£12.50\nnut,£3\n"
     assert "encoding" in rejection(pounds.encode("cp1252"))
