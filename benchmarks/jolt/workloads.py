@@ -135,4 +135,18 @@ MORE = {
         "fix": {"true": {"@(2,lat)": "route[&3].y", "@(2,lon)": "route[&3].x"}},
     }}, "vehicle": {"*": "vehicle_&"}})]),
     "squash": (log, [step("modify-overwrite-beta", {"*": "=recursivelySquashNulls"})]),
+    "wrap": (order, [step("shift", {"@": "payload", "id": "key"}), step("default", {"version": 2})]),
+    "prune": (order, [step("remove", {"placed": "", "customer": {"email": "", "addr*": ""}})]),
+    "columns": (order, [step("shift", {"id": "id", "lines": {"*": {"*": "line_&1_&"}}})]),
+    "two_stars": (device, [step("shift", {"readings": {"*_*": {"value": "&(1,1).&(1,2)"}}})]),
+    "group": (log, [
+        step("shift", {"labels": {"*": {"@": "by_name.@(1,name)[]"}}, "level": "level"}),
+        step("shift", {"by_name": {"*": {"$": "groups[#2].name", "0": {"value": "groups[#3].first"}}}, "*": "&"}),
+    ]),
+    "fill": (order, [step("modify-default-beta", {
+        "status": "unknown", "region": ["@(1,customer.address.region)", "@(1,customer.address.city)"],
+        "code": "=leftPad(@(1,customer.address.zip),8,'0')", "lines": {"*": {"order": "@(3,id)"}},
+    })]),
+    "numbers": (track, [step("modify-overwrite-beta", {"points": {"*": {"north": "=max(@(1,lat),0.5)"}}})]),
+    "clean": (row, [step("modify-overwrite-beta", {"*": "=trim"}), step("shift", {"Column *": "c&(0,1)", "*": "&"})]),
 }  # fmt: skip

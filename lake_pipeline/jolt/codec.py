@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from math import inf
 
 import msgspec
 
@@ -12,11 +12,17 @@ from lake_pipeline.jolt.values import Json
 MAX_DEPTH = 500  # always fits in the interpreter's stack; running out of it is what refuses a deeper document
 TOO_DEEP = f"the document is nested more than {MAX_DEPTH} levels deep, or the spec writes an object or list into itself"
 
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+_read_float = msgspec.json.Decoder(float).decode  # like the encoder, several times quicker than Python's own
+
 
 def read_fraction(text: str) -> float | Decimal:
     """A float where that keeps the number's digits, and a Decimal otherwise."""
-    number = float(text)
-    if (len(text) < 17 and 1e-300 < abs(number) < 1e300) or repr(number) == text:
+    try:
+        number = _read_float(text)
+    except msgspec.ValidationError:
+        number = inf
+    if (len(text) < 17 and 1e-300 < abs(number) < 1e300) or _ENCODER.encode(number) == text.encode():
         return number
     try:
         exact = Decimal(text)
@@ -25,18 +31,13 @@ def read_fraction(text: str) -> float | Decimal:
     return number if exact == Decimal(repr(number)) else exact
 
 
-def decoder(shape: Any = Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(shape, float_hook=read_fraction)
-
-
-DECODER = decoder()
-_ENCODER = msgspec.json.Encoder(decimal_format="number")
+_DECODER = msgspec.json.Decoder(float_hook=read_fraction)
 
 
 def decode(text: bytes | str) -> Json:
     """One JSON document."""
     try:
-        return DECODER.decode(text)
+        return _DECODER.decode(text)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise TransformError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
     except RecursionError:

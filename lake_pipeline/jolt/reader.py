@@ -29,10 +29,11 @@ class Reader:
         """Raises ValueError for bad JSON, and for some good JSON that is not of the expected shape."""
         if not chunk.isascii():
             chunk.decode()  # what is skipped is not checked otherwise
-        if self._seen is None or not _is_mostly_unseen(chunk, self._seen):
+        if self._seen is None or (self._seen and not _has_much_unseen(chunk, self._seen)):
             return self._all.lines(chunk)
         documents = _FIELDS.decode_lines(chunk)
-        any(map(dict.update, documents, self._some.lines(chunk)))
+        if self._seen:
+            any(map(dict.update, documents, self._some.lines(chunk)))
         return documents
 
 
@@ -58,16 +59,16 @@ def _floats_are_exact(chunk: bytes) -> bool:
 
 def _seen_fields(reads: list[Read]) -> frozenset[str] | None:
     """The top-level fields that are looked at, if they can be named."""
-    seen = [read for read in reads if read.sees((None,)) or read == Read((), Need.TEXT)]
+    seen = [read for read in reads if read.sees((None,))]
     names = frozenset(field_name(read, 0) if read.source else "" for read in seen)
     return None if "" in names else names
 
 
-def _is_mostly_unseen(chunk: bytes, seen: frozenset[str]) -> bool:
+def _has_much_unseen(chunk: bytes, seen: frozenset[str]) -> bool:
     """Whether, to judge by the first line, a second pass for the seen fields costs less than decoding the others."""
     try:
         fields = _FIELDS.decode(chunk[: chunk.find(b"\n") + 1 or None])
     except ValueError:
         return False
     nested = sum(len(text) for name, text in fields.items() if name not in seen and bytes(text)[0] in b"[{")
-    return 2 * nested > sum(map(len, fields.values()))
+    return 3 * nested > sum(map(len, fields.values()))

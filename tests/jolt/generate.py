@@ -5,7 +5,7 @@ SCALARS = [None, True, 0, 1, 2, -3, 2.5, 0.1, 1e8, "a", "b", "1", "a_b", "", " x
 FUNCTIONS = {
     1: "toUpper toLower trim toString toInteger toDouble toBoolean abs size notNull isPresent isNull firstElement "
     "lastElement toList squashNulls recursivelySquashNulls squashDuplicates intSum doubleSum avg concat",
-    2: "concat join split multiply divide intSum doubleSum elementAt toList",
+    2: "concat join split multiply divide intSum doubleSum elementAt toList min max intSubtract doubleSubtract",
     3: "concat join substring leftPad rightPad replace replaceAll divideAndRound multiplyAndRound",
 }
 

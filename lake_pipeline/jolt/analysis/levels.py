@@ -73,7 +73,7 @@ class Level:
     repeats: bool = False  # it can match many keys
     in_loop: bool = False  # it runs in the order of the input
     borrows: bool = False  # it has its parent's key and counter
-    uses: set[str] = field(default_factory=set)  # of its key: "text", "index"; of its counter: "count"
+    uses: set[str] = field(default_factory=set)  # of its key: "text", "stars", "index"; of its counter: "count"
 
     def __post_init__(self) -> None:
         self.depth: int = self.parent.depth + 1 if self.parent else 0

@@ -44,7 +44,7 @@ def shape_of(reads: list[Read], style: Style, depth: int = 0) -> Shape:
     if Need.VALUE in needs or (below and Need.TEXT in needs) or depth == _DEEPEST:
         return WHOLE
     if not below:
-        return Shape(msgspec.Raw) if style.raw and depth else WHOLE
+        return Shape(msgspec.Raw) if style.raw and (depth or style.structs) else WHOLE
     by_name = defaultdict(list)
     for read in below:
         by_name[field_name(read, depth, style.structs)].append(read)

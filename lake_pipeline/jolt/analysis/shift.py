@@ -18,7 +18,7 @@ from lake_pipeline.jolt.analysis.levels import (
 )
 from lake_pipeline.jolt.analysis.output import Slot, Write, is_whole_key
 from lake_pipeline.jolt.analysis.reads import EVERYTHING, Need, Read, Source, source_step
-from lake_pipeline.jolt.runtime.walking import star_pattern
+from lake_pipeline.jolt.runtime.walking import star_matcher
 from lake_pipeline.jolt.syntax.attributes import is_fixed
 from lake_pipeline.jolt.syntax.keys import ANY, Constant, Index, Itself, KeyOf, Literal, Lookup, Star, Template
 from lake_pipeline.jolt.syntax.rules import Rule, Step, at, precedence
@@ -46,7 +46,7 @@ class ShiftPlan:
     @cached_property
     def shares(self) -> bool:
         """Whether the output may hold one container in several places."""
-        repeated = (len(writes) > 1 or any(map(is_special, level.chain())) for level, writes in self._data_writes)
+        repeated = (len(writes) > 1 or any(map(_reads_again, level.chain())) for level, writes in self._data_writes)
         return self._shared or any(repeated)
 
     def reads(self, later: list[Read]) -> list[Read]:
@@ -177,7 +177,7 @@ class ShiftPlan:
         else:
             for part in within(term):
                 if isinstance(part, Capture):
-                    part.level.uses.add("text")
+                    part.level.uses.add("stars" if part.group else "text")
 
     def _written(self, level: Level) -> Source:
         return self._source_of(self.lookups[level]) if level in self.lookups else self.sources[level]
@@ -191,7 +191,17 @@ def is_special(level: Level) -> bool:
     return level.rule is not None and isinstance(level.rule.key, SPECIAL)
 
 
+def _reads_again(level: Level) -> bool:
+    """Whether it may come to a value that another rule, or another match, comes to as well."""
+    if level.parent and level.rule and isinstance(level.rule.key, Itself):
+        others = [child for child in level.parent.children if child is not level]
+        return any(
+            child.children or not (child.rule and isinstance(child.rule.key, KeyOf | Constant)) for child in others
+        )
+    return is_special(level)
+
+
 def _may_match(rule: Rule, names: frozenset[str]) -> bool:
     if not isinstance(rule.key, Star) or rule.key == ANY or not is_fixed("".join([*rule.key.around, *names])):
         return True
-    return any(map(star_pattern(*rule.key.around).fullmatch, names))
+    return any(map(star_matcher(*rule.key.around), names))

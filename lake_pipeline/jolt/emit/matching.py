@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from lake_pipeline.jolt.emit.code import Code
-from lake_pipeline.jolt.runtime.walking import slots, star_pattern
+from lake_pipeline.jolt.runtime.walking import slots, star_matcher
 from lake_pipeline.jolt.syntax.attributes import is_fixed
 from lake_pipeline.jolt.syntax.keys import ANY, Star
 
@@ -15,28 +15,19 @@ _LONGEST_CHAIN = 16  # of `elif`, which Python's compiler nests
 _FEWEST_IN_TABLE = 7
 
 
-def star_test(code: Code, star: Star, key: str, match: str | None = None) -> str:
-    """A condition on the text in `key`; empty if it always holds. With several stars, `match` gets their groups."""
+def star_test(code: Code, star: Star, key: str, match: str = "") -> str:
+    """A condition on the text in `key`; empty if it always holds. `match` is a variable for what the stars take."""
+    head, *rest = star.around
     if star == ANY:
         return ""
-    if len(star.around) > 2:
-        if is_fixed("".join(star.around)):
-            pattern = code.use(star_pattern(*star.around).fullmatch)
-        else:
-            build = f"{code.use(star_pattern)}({', '.join(map(code.text, star.around))}).fullmatch"
-            pattern = code.once(code.per_call, build, lambda: code.let("pattern", build))
-        return f"({match} := {pattern}({key}))" if match else f"{pattern}({key})"
-    head, tail = star.around
-    if not tail and is_fixed(head) and head[-1] < "\ud7ff":  # two comparisons cost less than `startswith`
+    if not is_fixed("".join(star.around)):
+        build = f"{code.use(star_matcher)}({', '.join(map(code.text, star.around))})"
+        matcher = code.once(code.per_call, build, lambda: code.let("matcher", build))
+    elif rest == [""] and not match and head[-1] < "\ud7ff":  # two comparisons cost less than any call
         return f"{head!r} < {key} < {head[:-1] + chr(ord(head[-1]) + 1)!r}"
-    tests = [
-        f"{key}.{method}({code.text(text)})" for method, text in (("startswith", head), ("endswith", tail)) if text
-    ]
-    return " and ".join([*tests, f"len({key}) > {length(code, head + tail)}"])
-
-
-def length(code: Code, text: str) -> str:
-    return str(len(text)) if is_fixed(text) else f"len({code.text(text)})"
+    else:
+        matcher = code.use(star_matcher(*star.around))
+    return f"({match} := {matcher}({key}))" if match else f"{matcher}({key})"
 
 
 def branches(

@@ -150,15 +150,14 @@ class Shift(Terms):
     def _test(self, level: Level, key: str, match: str) -> str:
         rule = _key(level)
         if isinstance(rule, Star):
-            return star_test(self.code, rule, key, match)
+            return star_test(self.code, rule, key, match if "stars" in level.uses else "")
         return "False" if isinstance(rule, Index) else f"{key} == {self.text(level.groups[0])}"
 
     def _frame(self, value: str, parent: Frame, key: str) -> Frame:
         if not self.code.tracing:
             return Frame(value, Block())
-        with self.code.when(
-            f"not isinstance({parent.value}, (dict, list))"
-        ):  # a scalar is used by a rule that matches it
+        is_scalar = f"not isinstance({parent.value}, (dict, list))"
+        with self.code.when(is_scalar):  # it is used by any rule that matches it
             self.code.line(f"trace.taken.add({parent.trail})")
         return Frame(value, Block(), trail=self.code.let("trail", f"(*{parent.trail}, {key})"))
 

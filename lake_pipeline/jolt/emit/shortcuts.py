@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lake_pipeline.jolt.emit.code import Code
 from lake_pipeline.jolt.functions import lists, regex
 from lake_pipeline.jolt.syntax.expressions import Call
-from lake_pipeline.jolt.values import BLANKS, MISSING, Json
+from lake_pipeline.jolt.values import MISSING, Json
 
 _TO_WHOLE = 1.5 * 2**52  # adding it and taking it away rounds a float to the nearest whole number
 
@@ -34,7 +34,7 @@ Shortcuts = Iterator[Shortcut]
 _ONE_ARGUMENT = {
     "toUpper": {"type({0}) is str": "{0}.upper()"},
     "toLower": {"type({0}) is str": "{0}.lower()"},
-    "trim": {"type({0}) is str": f"{{0}}.strip({BLANKS!r})"},
+    "trim": {"type({0}) is str and {0}.isprintable()": "{0}.strip()"},
     "toString": {"type({0}) is int": "f'{{{0}}}'", "type({0}) is str": "{0}"},
     "toInteger": {"type({0}) is str and {0}.isdecimal() and len({0}) < 19": "int({0})", "type({0}) is int": "{0}"},
     "toDouble": {"type({0}) is float and {0} - {0} == 0.0": "{0}"},
@@ -113,6 +113,25 @@ def _substring(_code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
         )
 
 
+def _extreme(_code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
+    left, right, *rest = arguments
+    if not rest:
+        numbers, beats = [left.of_type(float, int), right.of_type(float, int)], ">" if call.name == "max" else "<"
+        for winner, loser in ((left.code, right.code), (right.code, left.code)):
+            yield Shortcut([*numbers, f"{winner} {beats} {loser}", f"{winner} - {winner} == 0"], winner)
+
+
+def _pad(_code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
+    text, *options = arguments
+    if (
+        text.constant is MISSING
+        and len(options) == 2
+        and call.function.call("", *(o.constant for o in options)) != MISSING
+    ):
+        method = "rjust" if call.name == "leftPad" else "ljust"
+        yield Shortcut([text.of_type(str)], f"{text.code}.{method}({options[0].code}, {options[1].code})")
+
+
 def _on_integers(operator: str) -> Callable[[Code, Call, list[Argument]], Shortcuts]:
     def write(_code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
         yield Shortcut(
@@ -160,6 +179,10 @@ _SEVERAL_ARGUMENTS = {
     "concat": _concat,
     "join": _join,
     "split": _split,
+    "leftPad": _pad,
+    "rightPad": _pad,
+    "min": _extreme,
+    "max": _extreme,
     "substring": _substring,
     "intSum": _on_integers("+"),
     "intSubtract": _on_integers("-"),

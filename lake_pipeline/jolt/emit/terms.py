@@ -8,9 +8,6 @@ from lake_pipeline.jolt.analysis.output import is_whole_key
 from lake_pipeline.jolt.analysis.reads import source_step
 from lake_pipeline.jolt.analysis.shape import WHOLE, Shape
 from lake_pipeline.jolt.emit.code import Block, Code
-from lake_pipeline.jolt.emit.matching import length
-from lake_pipeline.jolt.syntax.attributes import is_fixed
-from lake_pipeline.jolt.syntax.keys import Star
 from lake_pipeline.jolt.values import as_index, as_key
 
 
@@ -101,11 +98,5 @@ class Terms:
 
     def _capture(self, capture: Capture) -> str:
         code, frame = self.code, self.frames[capture.level]
-        expression = frame.key
-        if capture.group:
-            star = capture.level.rule and capture.level.rule.key
-            assert isinstance(star, Star)
-            head, *middle, tail = star.around
-            end = "" if not tail else f"-{len(tail)}" if is_fixed(tail) else f"-{length(code, tail)} or None"
-            expression = f"{frame.match}[{capture.group}]" if middle else f"{frame.key}[{length(code, head)}:{end}]"
+        expression = f"{frame.match}[{capture.group - 1}]" if capture.group else frame.key
         return code.once(frame.head, capture, lambda: code.let("key", expression))

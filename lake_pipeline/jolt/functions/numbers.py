@@ -56,6 +56,8 @@ def _lone_number(value: Json) -> Json:
 
 def _numbers(values: tuple[Json, ...]) -> list[Json]:
     """Integers first, so that they win a tie."""
+    if len(kinds := set(map(type, values))) == 1 and kinds <= {int, float}:
+        return list(values)
     numbers = [number for number in map(as_number, values) if number is not None and number == number]
     return sorted(numbers, key=lambda number: type(number) is not int)
 

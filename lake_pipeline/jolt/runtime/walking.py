@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import count
 
 from lake_pipeline.jolt.errors import Misjudged, TransformError
 from lake_pipeline.jolt.values import Json, as_index, as_text
 
 _NUMERALS = tuple(map(str, range(256)))
+_KEYS_REMEMBERED = 1024  # the records of a file share few keys
 _MAX_GROWTH = 1000
 
 
@@ -73,7 +75,14 @@ def slots(value: Json) -> Iterable[tuple[str | int, Json]]:
     return value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
 
 
-def star_pattern(*around: str) -> re.Pattern[str]:
-    """Each star takes as little as it can. Taking more could never help the rest to match, so none backtracks."""
+def star_matcher(*around: str) -> Callable[[str], tuple[str, ...] | None]:
+    """From a key to what each star takes: as little as it can. More could never help, so none backtracks."""
     first, *middle, last = map(re.escape, around)
-    return re.compile(first + "".join(f"(?>(.+?){text})" for text in middle) + f"(.+){last}", re.DOTALL)
+    pattern = re.compile(first + "".join(f"(?>(.+?){text})" for text in middle) + f"(.+){last}", re.DOTALL)
+
+    @lru_cache(_KEYS_REMEMBERED)
+    def match(key: str) -> tuple[str, ...] | None:
+        found = pattern.fullmatch(key)
+        return found.groups() if found else None
+
+    return match
