@@ -48,7 +48,7 @@ def file_id(feed: str, day: date, name: str, sha256: str) -> str:
     return str(uuid.uuid5(_NAMESPACE, f"{feed}/{day}/{name}/{sha256}"))
 
 
-def sha256_of(path: Path) -> str:
+def sha256_of(path: Path | str) -> str:
     digest = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
         while block := file.read(1 << 16):  # hashlib.file_digest zeroes 256 KB for each small file

@@ -1,5 +1,6 @@
 """The `lake-pipeline` command. Each subcommand is imported only when it is used."""
 
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="lake-pipeline")
 def main(config: Path | None) -> None:
     """Archive dropped files, write them to a data lake, record them and build JOLT views."""
+    gc.set_threshold(100_000)  # by default, looking for cycles takes a fifth of the time that imports do
 
 
 @main.group(

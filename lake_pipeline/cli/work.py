@@ -1,5 +1,6 @@
 """One `load` or `backfill`: which runs it takes, and its summary."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -38,8 +39,8 @@ class Work:
             self._start()  # a run may have died, and starting marks it as failed
         for feed, catalog in self._catalogs.items():
             found = survey(catalog, datetime.now(UTC))
-            if files := len(found.ready) + len(found.settling):
-                self._workers.warm_up(files)
+            if names := [*(file.name for file in found.ready), *(entry.path for entry in found.settling)]:
+                self._workers.warm_up(names)
                 self._start()  # while fresh files settle
             self._watcher.progress(f"{feed}: files are settling", 0, len(found.settling))
             found = settled(catalog, found, catalog.feed.settle_seconds)
@@ -82,6 +83,7 @@ class Work:
             from lake_pipeline.runner import Runner  # Dagster takes a second to import
 
             self._runner = Runner(self.config, self._workers, self._watcher)
+            gc.freeze()  # its modules stay to the end, so neither a collection nor the exit need look at them
         return self._runner
 
     def _faults(self) -> Iterator[str]:

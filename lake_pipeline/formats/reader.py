@@ -1,10 +1,11 @@
 """The ways to read a file. Each picks the format by the file's name and hands over to its reader."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lake_pipeline.formats.detected import Detected
@@ -86,6 +87,16 @@ def read_document(source: Path, name: str, options: ReadOptions, max_bytes: int)
     return records[0] if detected.format in ("json", "xml") else records
 
 
+def modules_for(name: str) -> list[str]:
+    """The slow imports that reading a file of this name will probably take, for a caller with time to spare."""
+    is_table = EXTENSIONS.get(_extension(name)) in TABLES
+    return [f"{__package__}.tables.writers", "chardet"] if is_table else []
+
+
+def _extension(name: str) -> str:
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]
+
+
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
     try:
@@ -97,7 +108,7 @@ def _naming(name: str) -> Iterator[None]:
 def _format(name: str, options: ReadOptions) -> Detected:
     if options.format == "raw":
         raise Rejected("a raw file is copied unread and has no records; set `format` to read it")
-    extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    extension = _extension(name)
     if format := options.format or EXTENSIONS.get(extension):
         return Detected(format)
     cause = f"the extension {shown(extension)} names no format" if extension else "the name has no extension"

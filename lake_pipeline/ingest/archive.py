@@ -8,7 +8,8 @@ from pathlib import Path
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
-from lake_pipeline.ingest.session import Session, all_steps, for_each_day
+from lake_pipeline.ingest.overlap import for_each_day
+from lake_pipeline.ingest.session import Session, all_steps
 from lake_pipeline.storage import FileChanged, FileProblem
 
 _TICK = timedelta(microseconds=1)
@@ -40,7 +41,7 @@ def archive_days(session: Session, days: Sequence[date]) -> dict[date, list[Arch
     waiting = [file for file in found.ready if file.claim.day in archives]
     session.begin({file.claim.day for file in waiting}, all_steps(catalog.feed))
     if waiting:
-        session.run.workers.warm_up(len(waiting))
+        session.run.workers.warm_up([file.name for file in waiting])
         catalog.archive.prepare()
     for batch in session.batches("archive", waiting, lambda file: file.entry.size):
         _archive(session, batch, archives)

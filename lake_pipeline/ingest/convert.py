@@ -1,14 +1,10 @@
 """In a worker: one archived file to its lake form."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 from lake_pipeline import formats
-from lake_pipeline.catalog.delivery import sha256_of
-from lake_pipeline.catalog.state import Preview
 from lake_pipeline.formats.options import LakeFormat
-from lake_pipeline.formats.preview import preview
 
 
 class Conversion(NamedTuple):
@@ -19,32 +15,16 @@ class Conversion(NamedTuple):
     target: str
 
 
-class Converted(NamedTuple):
-    size: int
-    sha256: str
-    detected: formats.Detected | None = None
-    error: str | None = None
-
-
-def convert(task: Conversion) -> Converted:
+def convert(task: Conversion) -> formats.Detected | str:
+    """What the file turned out to be, or why it is rejected."""
     try:
-        detected = formats.convert(Path(task.source), task.name, task.options, task.lake_format, Path(task.target))
+        return formats.convert(Path(task.source), task.name, task.options, task.lake_format, Path(task.target))
     except OSError:
         raise
     except formats.Rejected as rejection:
-        return rejected(task, str(rejection))
+        return printable(str(rejection))
     except Exception as error:
-        return rejected(task, f"{task.name}: cannot be read: {error!r}")
-    return Converted(os.path.getsize(task.source), sha256_of(Path(task.source)), detected)
-
-
-def rejected(task: Conversion, reason: str) -> Converted:
-    return Converted(os.path.getsize(task.source), sha256_of(Path(task.source)), error=printable(reason))
-
-
-def preview_of(lake_file: tuple[str, str]) -> Preview:
-    path, suffix = lake_file
-    return preview(Path(path), suffix)
+        return printable(f"{task.name}: cannot be read: {error!r}")
 
 
 def printable(text: str) -> str:

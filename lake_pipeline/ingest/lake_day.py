@@ -3,14 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
 from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Made
-from lake_pipeline.ingest.convert import Converted
+from lake_pipeline.formats import Detected
 from lake_pipeline.ingest.discover import named_day
 from lake_pipeline.ingest.session import Session
+
+
+class Converted(NamedTuple):
+    size: int
+    sha256: str
+    detected: Detected | None
+    error: str | None
 
 
 class LakeDay:

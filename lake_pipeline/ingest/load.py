@@ -1,19 +1,24 @@
 """The second step: a lake file for each archived delivery that has none, or a stale one."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from itertools import zip_longest
 from pathlib import Path
 
 from lake_pipeline import formats
-from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint
+from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint, sha256_of
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger
 from lake_pipeline.config.model import Feed
-from lake_pipeline.ingest.convert import Conversion, convert, preview_of, rejected
-from lake_pipeline.ingest.lake_day import LakeDay
-from lake_pipeline.ingest.session import LAKE, Session, all_steps, for_each_day
+from lake_pipeline.formats import Detected
+from lake_pipeline.formats.preview import preview
+from lake_pipeline.ingest.convert import Conversion, convert
+from lake_pipeline.ingest.lake_day import Converted, LakeDay
+from lake_pipeline.ingest.overlap import for_each_day, one_ahead
+from lake_pipeline.ingest.session import LAKE, Session, all_steps
 from lake_pipeline.ingest.workers import Crashed
 from lake_pipeline.storage import FileProblem
 
@@ -56,9 +61,8 @@ def _remake(session: Session, stale: list[Stale]) -> None:
         sizes[made.delivery.file_id] = made.delivery.size_bytes
     _save(session, {day for day, _ in known})
     unsaved, saved_at = set[LakeDay](), time.monotonic()
-    for batch in session.batches(LAKE, stale, lambda item: sizes.get(item[1].file_id, _ASSUMED_SIZE)):
-        with session.catalog.lake.scratch() as scratch:
-            _convert(session, _tasks(session, batch, scratch))
+    batches = session.batches(LAKE, stale, lambda item: sizes.get(item[1].file_id, _ASSUMED_SIZE))
+    for batch in one_ahead(batches, lambda batch: _converting(session, batch)):
         unsaved |= {day for day, _ in batch}
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(session, unsaved)
@@ -80,19 +84,31 @@ def _tasks(session: Session, batch: Sequence[Stale], scratch: Path) -> dict[Stal
     return tasks
 
 
-def _convert(session: Session, tasks: dict[Stale, Conversion]) -> None:
-    workers = session.run.workers
+@contextmanager
+def _converting(session: Session, batch: Sequence[Stale]) -> Iterator[None]:
+    """Workers convert the batch during the block, and its files are stored at the end."""
+    with session.catalog.lake.scratch() as scratch:
+        tasks = _tasks(session, batch, scratch)
+        outcomes = session.run.workers.map(convert, list(tasks.values()))
+        yield
+        _store(session, tasks, outcomes)
+
+
+def _store(session: Session, tasks: dict[Stale, Conversion], outcomes: Iterator[Detected | str | Crashed]) -> None:
     files: dict[str, Path] = {}
     samples: dict[LakeDay, tuple[str, str]] = {}
-    for ((day, copy), task), result in zip(tasks.items(), workers.map(convert, list(tasks.values())), strict=True):
-        if isinstance(result, Crashed):
-            result = rejected(task, f"{copy.name}: cannot be read: {result.reason}; `backfill --force` tries again")
-        if lake_path := day.record(copy, result):
+    for (day, copy), task in tasks.items():
+        size, sha256, outcome = os.path.getsize(task.source), sha256_of(task.source), next(outcomes)
+        if isinstance(outcome, Crashed):
+            outcome = f"{copy.name}: cannot be read: {outcome.reason}; `backfill --force` tries again"
+        if isinstance(outcome, str):
+            day.record(copy, Converted(size, sha256, None, outcome))
+        elif lake_path := day.record(copy, Converted(size, sha256, outcome, None)):
             files[lake_path] = Path(task.target)
-            if result.detected and result.detected.rows:
-                samples[day] = (task.target, result.detected.suffix)
-    for day, rows in zip(samples, workers.map(preview_of, list(samples.values())), strict=True):
-        day.ledger.preview = [] if isinstance(rows, Crashed) else rows
+            if outcome.rows:
+                samples[day] = (task.target, outcome.suffix)
+    for day, (path, suffix) in samples.items():
+        day.ledger.preview = preview(Path(path), suffix)
     session.put(session.catalog.lake, files)
 
 

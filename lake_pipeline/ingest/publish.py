@@ -10,7 +10,8 @@ import msgspec
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import Ledger, Made
-from lake_pipeline.ingest.session import LAKE, METADATA, Session, for_each_day
+from lake_pipeline.ingest.overlap import for_each_day
+from lake_pipeline.ingest.session import LAKE, METADATA, Session
 from lake_pipeline.storage import Entry, FileChanged
 
 

@@ -1,7 +1,6 @@
 """What a step works with while it holds a feed's lock. Every write goes through here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -20,7 +19,6 @@ from lake_pipeline.storage import Lock, Store
 Item = TypeVar("Item")
 
 LAKE, METADATA = "lake", "metadata"
-_DAYS_AT_ONCE = 8
 _BATCH_FILES = 1000
 _BATCH_BYTES = 256 << 20
 
@@ -35,12 +33,6 @@ def view_step(view: str) -> str:
 
 def all_steps(feed: Feed) -> list[str]:
     return [LAKE, METADATA, *view_steps(feed)]
-
-
-def for_each_day(days: Sequence[date], read: Callable[[date], Item]) -> dict[date, Item]:
-    """The days are read side by side, since each waits for storage several times."""
-    with ThreadPoolExecutor(_DAYS_AT_ONCE) as threads:
-        return dict(zip(days, threads.map(read, days), strict=True))
 
 
 class Observer:

@@ -1,15 +1,17 @@
 """The last step: a view's files for each loaded delivery that has none, or stale ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
+from lake_pipeline.ingest.overlap import for_each_day, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
 from lake_pipeline.ingest.render import Render, Rendered, assemble, render, split, transform
-from lake_pipeline.ingest.session import Session, for_each_day, view_step
+from lake_pipeline.ingest.session import Session, view_step
 from lake_pipeline.ingest.view_day import ViewDay
 from lake_pipeline.ingest.workers import Crashed, Workers
 from lake_pipeline.storage import FileProblem
@@ -48,9 +50,9 @@ def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> 
         for day, delivery in stale:
             day.postpone(delivery, str(error))
         return
-    for batch in session.batches(step, stale, lambda item: item[1].size_bytes):
-        with session.catalog.lake.scratch() as scratch:
-            _render(session, _tasks(session.catalog, recipe, batch, scratch))
+    batches = session.batches(step, stale, lambda item: item[1].size_bytes)
+    for _ in one_ahead(batches, lambda batch: _rendering(session, recipe, batch)):
+        pass
 
 
 def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch: Path) -> list[tuple[Stale, Render]]:
@@ -79,14 +81,19 @@ def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch
     return tasks
 
 
-def _render(session: Session, tasks: list[tuple[Stale, Render]]) -> None:
+@contextmanager
+def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iterator[None]:
+    """Workers render the batch during the block, and its files are stored at the end."""
     workers = session.run.workers
-    small = workers.map(render, [task for (_, delivery), task in tasks if not _is_large(delivery, task)])
-    files: dict[str, Path] = {}
-    for (day, delivery), task in tasks:
-        done = _render_large(workers, task) if _is_large(delivery, task) else _survived(next(small))
-        files |= {path: Path(scratch_file) for path, scratch_file in day.record(delivery, done).items()}
-    session.put(session.catalog.lake, files)
+    with session.catalog.lake.scratch() as scratch:
+        tasks = _tasks(session.catalog, recipe, batch, scratch)
+        small = workers.map(render, [task for (_, delivery), task in tasks if not _is_large(delivery, task)])
+        yield
+        files: dict[str, Path] = {}
+        for (day, delivery), task in tasks:
+            done = _render_large(workers, task) if _is_large(delivery, task) else _survived(next(small))
+            files |= {path: Path(scratch_file) for path, scratch_file in day.record(delivery, done).items()}
+        session.put(session.catalog.lake, files)
 
 
 def _reads_lake(recipe: Recipe, delivery: Delivery) -> bool:

@@ -16,13 +16,15 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def serve(parent: int) -> None:
+def serve(parent: int, modules: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run decides when its workers stop
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a plugin's print must not end up among the results
-    import_module("lake_pipeline.ingest.convert")
     gc.set_threshold(100_000)  # records hold no cycles
+    for module in ("lake_pipeline.ingest.convert", *modules):
+        import_module(module)
+    gc.freeze()
     outcome: object = True
     while True:
         try:
@@ -38,4 +40,4 @@ def serve(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    serve(int(sys.argv[1]), sys.argv[2:])

@@ -4,6 +4,7 @@ Workers only turn local files into scratch files; the run, which holds the lock,
 They are plain subprocesses: multiprocessing cannot say which task killed a worker, and is barred inside Celery.
 """
 
+import math
 import os
 import pickle
 import subprocess
@@ -15,11 +16,19 @@ from itertools import chain
 from queue import LifoQueue
 from typing import Any, NamedTuple, Self, TypeVar
 
+from lake_pipeline import formats
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _TRIES = 3
 _LARGEST_CHUNK = 50
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",  # Arrow imports NumPy, which would start a thread for each core
+    # glibc would hand each block's buffers back to the system, and fault them in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
+}
 
 
 class WorkerUnavailable(Exception):
@@ -41,10 +50,11 @@ class _Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._ready = False
 
-    def start(self) -> subprocess.Popen[bytes]:
+    def start(self, *modules: str) -> subprocess.Popen[bytes]:
         if self._process is None:
-            command = [sys.executable, "-P", "-m", "lake_pipeline.ingest.worker_main", str(os.getpid())]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            command = [sys.executable, "-P", "-m", "lake_pipeline.ingest.worker_main", str(os.getpid()), *modules]
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=_TUNING | os.environ)
         return self._process
 
     def call(self, function: Callable[[Any], Result], tasks: Sequence[Any]) -> list[Result]:
@@ -88,10 +98,11 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.count)
         self._closed = False
 
-    def warm_up(self, files: int) -> None:
-        """Let workers import their libraries while the run does something else."""
-        for worker in self._all[: 1 + files // _LARGEST_CHUNK]:
-            worker.start()
+    def warm_up(self, names: Sequence[str]) -> None:
+        """Let workers import what these files will need while the run does something else."""
+        modules = {module for name in names[:100] for module in formats.modules_for(name)}
+        for worker in self._all[: math.ceil(len(names) / _LARGEST_CHUNK)]:
+            worker.start(*modules)
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result | Crashed]:
         """Start all the tasks now; their results come in order."""

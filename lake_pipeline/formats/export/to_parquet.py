@@ -1,6 +1,5 @@
 """Each column gets the type that holds all its values exactly; where there is none, it is JSON text."""
 
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from lake_pipeline.formats.export.records import Records, as_text
+from lake_pipeline.formats.tables.writers import row_groups
 
 _MAX_FIELDS = 200  # an object with more is a map of data, not a structure
 _MAX_DEPTH = 16
@@ -62,21 +62,11 @@ def write(records: Records, target: Path) -> None:
             shape.see(values)
     schema = pa.schema([(name, shape.type()) for name, shape in zip(records.columns, shapes, strict=True)])
     with pyarrow.parquet.ParquetWriter(target, schema) as writer:
-        for group in _row_groups(records, schema):
-            writer.write_table(pa.Table.from_batches(group))
-
-
-def _row_groups(records: Records, schema: pa.Schema) -> Iterator[list[pa.RecordBatch]]:
-    group: list[pa.RecordBatch] = []
-    size = 0
-    for batch in records.batches():
-        group.append(pa.record_batch(list(map(_array, batch, schema.types)), schema=schema))
-        size += group[-1].nbytes
-        if size > _ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+        batches = (
+            pa.record_batch(list(map(_array, batch, schema.types)), schema=schema) for batch in records.batches()
+        )
+        for group in row_groups(batches, _ROW_GROUP_BYTES):
+            writer.write_table(group)
 
 
 def _array(values: list[Any], kind: pa.DataType) -> pa.Array:

@@ -2,8 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -13,6 +17,9 @@ from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
 
+Batch = TypeVar("Batch")
+
+_BATCHES_WITHOUT_THREAD = 4
 _ROW_GROUP_BYTES = 6 << 20
 _NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 
@@ -21,8 +28,23 @@ def write_csv(table: Table, target: Path) -> None:
     """UTF-8 with a header, commas and LF, and quotes only where a cell needs them."""
     with open(target, "wb") as file:
         file.write(_csv_lines([[name] for name in table.types]))
-        for columns in table.texts():
-            file.write(_csv_lines(columns))
+        _while_reading_on(table.texts(), lambda columns: file.write(_csv_lines(columns)))
+
+
+def _while_reading_on(batches: Iterator[Batch], write: Callable[[Batch], object]) -> None:
+    """Write each batch in a thread while the next is read; Arrow lets go of the interpreter for both."""
+    for batch in islice(batches, _BATCHES_WITHOUT_THREAD):
+        write(batch)
+    if (first := next(batches, None)) is None:
+        return
+    with ThreadPoolExecutor(1) as thread:
+        writes = deque[Future[object]]()
+        for batch in chain([first], batches):
+            writes.append(thread.submit(write, batch))
+            if len(writes) > 2:
+                writes.popleft().result()
+        for pending in writes:
+            pending.result()
 
 
 def _csv_lines(columns: list[arrays.Column]) -> bytes | pa.Buffer:
@@ -55,15 +77,20 @@ def write_parquet(table: Table, target: Path) -> None:
 
     schema = table.schema
     with open(target, "wb") as file, ParquetWriter(file, schema) as writer:
-        group, size = [], 0
-        for columns in table.values():
-            group.append(pa.RecordBatch.from_arrays(columns, schema=schema))
-            size += group[-1].nbytes
-            if size > _ROW_GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.Table.from_batches(group))
+        batches = (pa.RecordBatch.from_arrays(columns, schema=schema) for columns in table.values())
+        _while_reading_on(row_groups(batches, _ROW_GROUP_BYTES), writer.write_table)
+
+
+def row_groups(batches: Iterable[pa.RecordBatch], bytes_each: int) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.nbytes
+        if size > bytes_each:
+            yield pa.Table.from_batches(group)
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_batches(group)
 
 
 def json_lines(table: Table) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ from lake_pipeline.storage.local.removal import HOLDING, Remover
 from lake_pipeline.storage.local.system import flush
 from lake_pipeline.storage.local.tree import NOT_THERE, Tree
 from lake_pipeline.storage.local.versions import copy_version, problem_of, version_of
+from lake_pipeline.storage.local.writeback import writing_back
 from lake_pipeline.storage.local.writers import Writers
 from lake_pipeline.storage.names import copy_path, split_path, storable_name
 from lake_pipeline.storage.scratch import claimed_folder, clean_abandoned, os_errors
@@ -100,7 +101,7 @@ class LocalStore:
         if not files:
             return
         folders = _folders_above([*files])
-        with self.scratch() as staging, self._tree() as tree:
+        with self._staging() as staging, self._tree() as tree:
             mode = staging.stat().st_mode & 0o666  # what the umask allows
             staged = [_stage(content, f"{staging}/{number}", mode) for number, content in enumerate(files.values())]
             flush(self.root, staged)
@@ -133,6 +134,11 @@ class LocalStore:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
+        with self._staging() as folder, writing_back(folder):
+            yield folder
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
         if not self.exists():
             self.prepare()
         parent = self.root.joinpath(*_SCRATCH)
