@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from lake_pipeline.jolt.codec import copy
+from lake_pipeline.jolt.codec import decode, encode
 from lake_pipeline.jolt.errors import SpecError, TransformError
 from lake_pipeline.jolt.functions import FUNCTIONS, Function
 from lake_pipeline.jolt.syntax.chain import BUILT_IN, CUSTOM
@@ -82,9 +82,9 @@ def _add_operation(name: str, plugin: Callable[..., Any]) -> None:
 
 
 def _guarded(name: str, plugin: Callable[..., Any], *arguments: Json) -> Json:
-    """The result is copied, so that later steps cannot change what the plugin keeps."""
+    """The result goes through JSON, so that it is JSON and later steps cannot change what the plugin keeps."""
     try:
         result = plugin(*arguments)
-        return result if result is MISSING or type(result) in (str, int, bool) else copy(result)
+        return result if result is MISSING or type(result) in (str, int, bool) else decode(encode(result))
     except Exception as error:
         raise TransformError(f"{name} failed: {type(error).__name__}: {error}") from error

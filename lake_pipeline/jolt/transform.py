@@ -2,9 +2,10 @@
 
 import gc
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, wraps
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from lake_pipeline.jolt import codec
 from lake_pipeline.jolt.analysis.chain import analyse
@@ -18,8 +19,26 @@ from lake_pipeline.jolt.syntax import text as spec_text
 from lake_pipeline.jolt.syntax.chain import parse
 from lake_pipeline.jolt.values import Json
 
-Context = Mapping[str, Json] | None
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Context = dict[str, Json] | None
 Attributes = Mapping[str, str] | None
+
+
+def _uncollected(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Pause the collector, which would search the many new containers for cycles again and again."""
+
+    @wraps(method)
+    def paused(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return method(*arguments, **options)
+        finally:
+            if collecting:
+                gc.enable()
+
+    return paused
 
 
 class Transform:
@@ -36,12 +55,15 @@ class Transform:
         self.attributes = self._fast.attributes
 
     def __call__(self, document: Json, context: Context = None, attributes: Attributes = None) -> Json:
-        return codec.copy(self._one(lambda: codec.copy(document), context, attributes))
+        result = self._one(lambda: codec.copy(document), context, attributes)
+        codec.encode(result)  # the quickest way to find a cycle
+        return result
 
     def document(self, text: bytes, context: Context = None, attributes: Attributes = None) -> Json:
         """The result for one document that is still JSON text, which saves copying it."""
         return self._one(lambda: codec.decode(text), context, attributes)
 
+    @_uncollected
     def lines(
         self, chunk: bytes, context: Context = None, attributes: Attributes = None, *, raw: bool = False
     ) -> list[Json]:
@@ -51,16 +73,15 @@ class Transform:
         then be a `msgspec.Raw`. A result, or an item of one, that is a list or null is always a `list` or None.
         """
         self._require(attributes)
-        with _uncollected():
-            for reader, program in self._attempts(raw and _is_compact(chunk)):
-                try:
-                    documents = reader.read(chunk)
-                    if _is_one_a_line(len(documents), chunk):
-                        return program.run(documents, context, attributes, None, raw)
-                except (ValueError, Misjudged):
-                    continue
-                except Exception:
-                    break  # it is met again below, where its record is known
+        for reader, program in self._attempts(raw and _is_compact(chunk)):
+            try:
+                documents = reader.read(chunk)
+                if _is_one_a_line(len(documents), chunk):
+                    return program.run(documents, context, attributes, None, raw)
+            except (ValueError, Misjudged):
+                continue
+            except Exception:
+                break  # it is met again below, where its record is known
         results = []
         for record, line in enumerate(_filled_lines(chunk)):
             try:
@@ -99,12 +120,14 @@ class Transform:
                 self._ways[style] = reader, program
             yield self._ways[style]
 
+    @_uncollected
     def _one(self, fresh_document: Callable[[], Json], context: Context, attributes: Attributes) -> Json:
         self._require(attributes)
         document = fresh_document()
-        with suppress(Exception):
+        try:
             return self._fast.run([document], context, attributes, None, False)[0]
-        return self._run(self._plain, fresh_document(), context, attributes)
+        except Exception:
+            return self._run(self._plain, fresh_document(), context, attributes)
 
     def _require(self, attributes: Attributes) -> None:
         for name in self.attributes:
@@ -154,18 +177,6 @@ def _naming(file: str | None) -> Iterator[None]:
         raise
     except RecursionError:
         raise SpecError("the spec is nested too deeply", file=file) from None
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Pause the collector, which would search a chunk's many new containers for cycles again and again."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _is_compact(chunk: bytes) -> bool:

@@ -69,6 +69,11 @@ def as_number(value: Json) -> Any:
     return None
 
 
+def finite(number: Json) -> Json:
+    """JSON has no infinity and no NaN; NiFi writes them as text. None, for no number, becomes MISSING."""
+    return MISSING if number is None else as_text(number) if type(number) is float and number - number else number
+
+
 def as_integer(value: Json) -> int | None:
     """The whole part of the number that a value is or spells, or None."""
     number = as_number(value)

@@ -85,6 +85,11 @@ def test_a_spec_past_the_limit_is_refused(spec):
         jolt.compile(spec)
 
 
+def test_alternatives_that_multiply_are_refused():
+    with pytest.raises(jolt.SpecError, match="100,000 rules"):
+        jolt.compile(nested(40, "x", "a|b"))
+
+
 def test_documents_work_up_to_the_depth_limit_and_fail_far_past_it():
     transform = jolt.compile(step("flatten") + step("unflatten") + step("sort"))
     assert transform(nested(500, 1)) == transform.lines(line(nested(500, 1)))[0] == nested(500, 1)

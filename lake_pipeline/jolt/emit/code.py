@@ -90,6 +90,11 @@ class Code:
                 self._once[id(block), key] = compute()
         return self._once[id(block), key]
 
+    def remembered(self, key: str, expression: str) -> str:
+        """An expression that depends on one variable, looked up by it: the documents of a chunk share few keys."""
+        known = self.once(self.per_call, expression, lambda: self.let("known", "{}"))
+        return f"({known}.get({key}) or {known}.setdefault({key}, {expression}))"
+
     def use(self, thing: Any) -> str:
         """The global name of an object."""
         if id(thing) not in self._names:
@@ -118,7 +123,7 @@ class Code:
         if isinstance(value, str):
             return self.text(value)
         if not isinstance(value, dict | list | Decimal) and (not isinstance(value, int) or abs(value) < 2**64):
-            return repr(value) if value == value and value not in (float("inf"), -float("inf")) else self.use(value)
+            return repr(value)
         spelt = "".join(_texts(value))
         if attributes.is_fixed(spelt):
             return self.use(value)
@@ -151,7 +156,7 @@ class Code:
     def _indented(self, block: Block, depth: int, parts: deque[tuple[str, Block]]) -> Iterator[Line]:
         lines, indent = list(block.lines()) or [Line("pass", None)], "    " * depth
         if depth > _DEEPEST:
-            parts.append((name := f"part{id(block):x}", block))
+            parts.append((name := self.name("part").replace("_", ""), block))
             lines = [Line(f"{name}()", None)]
         for line in lines:
             yield Line(indent + line.text, line.place)

@@ -27,7 +27,7 @@ def star_test(code: Code, star: Star, key: str, match: str = "") -> str:
         return f"{head!r} < {key} < {head[:-1] + chr(ord(head[-1]) + 1)!r}"
     else:
         matcher = code.use(star_matcher(*star.around))
-    return f"({match} := {matcher}({key}))" if match else f"{matcher}({key})"
+    return f"({match} := {code.remembered(key, f'{matcher}({key})')})" if match else f"{matcher}({key})"
 
 
 def branches(

@@ -40,9 +40,13 @@ class Terms:
         parts = [self.code.text(part) if isinstance(part, str) else self._capture(part) for part in text.parts]
         if len(parts) == 1:
             return parts[0]
-        if len(parts) == 2:
-            return self.computed(text, lambda: self.code.let("key", " + ".join(parts)))
-        return self.computed(text, lambda: self.code.let("key", self.code.joined(parts)))
+        captures = {name for name, part in zip(parts, text.parts, strict=True) if isinstance(part, Capture)}
+
+        def compute() -> str:
+            joined = self.code.joined(parts)
+            return self.code.let("key", self.code.remembered(min(captures), joined) if len(captures) == 1 else joined)
+
+        return self.computed(text, compute)
 
     def move(self, move: Move) -> tuple[str, str]:
         """An expression for a key or index, and the condition under which it is one."""

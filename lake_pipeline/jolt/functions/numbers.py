@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from lake_pipeline.jolt.functions.registry import each, spread
-from lake_pipeline.jolt.values import MISSING, Json, as_integer, as_number, as_text
+from lake_pipeline.jolt.values import MISSING, Json, as_integer, as_number, finite
 
 _MAX_PLACES = 1100  # a double has no digit further from the point
 
@@ -29,25 +29,20 @@ def _as_double(value: Json) -> float | None:
         return math.inf if number > 0 else -math.inf
 
 
-def _written(number: Json) -> Json:
-    """JSON has no infinity and no NaN; NiFi writes them as text."""
-    return MISSING if number is None else as_text(number) if type(number) is float and number - number else number
-
-
 @each("toInteger", "toLong")
 def to_integer(value: Json) -> Json:
-    return _written(as_integer(value))
+    return finite(as_integer(value))
 
 
 @each("toDouble")
 def to_double(value: Json) -> Json:
-    return _written(_as_double(value))
+    return finite(_as_double(value))
 
 
 @each("abs")
 def absolute(value: Json) -> Json:
     number = as_number(value)
-    return number.copy_abs() if type(number) is Decimal else MISSING if number is None else _written(abs(number))
+    return number.copy_abs() if type(number) is Decimal else MISSING if number is None else finite(abs(number))
 
 
 def _lone_number(value: Json) -> Json:
@@ -64,12 +59,12 @@ def _numbers(values: tuple[Json, ...]) -> list[Json]:
 
 @spread("min", lone=_lone_number)
 def minimum(*values: Json) -> Json:
-    return _written(min(_numbers(values), default=None))
+    return finite(min(_numbers(values), default=None))
 
 
 @spread("max", lone=_lone_number)
 def maximum(*values: Json) -> Json:
-    return _written(max(_numbers(values), default=None))
+    return finite(max(_numbers(values), default=None))
 
 
 def _add_doubles(values: tuple[Json, ...]) -> tuple[float, int]:
@@ -85,12 +80,12 @@ def _add_doubles(values: tuple[Json, ...]) -> tuple[float, int]:
 @spread("avg")
 def average(*values: Json) -> Json:
     total, count = _add_doubles(values)
-    return _written(total / count) if count else MISSING
+    return finite(total / count) if count else MISSING
 
 
 @spread("doubleSum")
 def double_sum(*values: Json) -> Json:
-    return _written(_add_doubles(values)[0])
+    return finite(_add_doubles(values)[0])
 
 
 @spread("intSum", "longSum")
@@ -110,7 +105,7 @@ def integer_subtract(left: Json, right: Json) -> Json:
 @spread("doubleSubtract")
 def double_subtract(left: Json, right: Json) -> Json:
     left, right = _as_double(left), _as_double(right)
-    return MISSING if left is None or right is None else _written(left - right)
+    return MISSING if left is None or right is None else finite(left - right)
 
 
 @spread("multiply")
@@ -119,13 +114,13 @@ def multiply(left: Json, right: Json) -> Json:
     if type(left) is int and type(right) is int:
         return left * right
     left, right = _as_double(left), _as_double(right)
-    return MISSING if left is None or right is None else _written(left * right)
+    return MISSING if left is None or right is None else finite(left * right)
 
 
 @spread("divide")
 def divide(left: Json, right: Json) -> Json:
     left, right = _as_double(left), _as_double(right)
-    return MISSING if left is None or not right else _written(left / right)
+    return MISSING if left is None or not right else finite(left / right)
 
 
 @spread("multiplyAndRound")
@@ -155,4 +150,4 @@ def _round(number: Json, places: Json, mode: Json, as_written: bool) -> Json:
         return MISSING
     kept += bool(rest) and _MODES[mode](top < 0, kept, 2 * rest - bottom)
     kept = -kept if top < 0 else kept
-    return kept / scale if places >= 0 else _written(_as_double(kept * scale))
+    return kept / scale if places >= 0 else finite(_as_double(kept * scale))

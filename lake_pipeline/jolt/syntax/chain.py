@@ -16,6 +16,7 @@ _GRAMMARS: dict[str, tuple[rules.Reader, Callable[[list[Rule]], None]]] = {
     "cardinality": (rules.cardinality_entry, rules.check_distinct),
     "modify": (rules.modify_entry, rules.check_modify),
 }
+_MOST_RULES = 100_000
 _MODIFY = {f"modify-{mode}{beta}": mode for mode in ("overwrite", "default", "define") for beta in ("", "-beta")}
 
 BUILT_IN = ("shift", "default", "remove", "cardinality", "sort", "flatten", "unflatten", *_MODIFY)
@@ -54,8 +55,17 @@ def _step(entry: Json, number: int) -> Step:
             return Step(name, place, options=_flattener({} if spec is None else spec, place))
         if not isinstance(spec, dict):
             raise SpecError('the step needs an object as its "spec"', 'Write "spec": {...}.')
+        if _rule_count(spec) > _MOST_RULES:
+            raise SpecError(f"the step has over {_MOST_RULES:,} rules once each a|b is written out", "Use * instead.")
         kind = "modify" if name in _MODIFY else name
         return Step(kind, place, rules.read_rules(spec, place, *_GRAMMARS[kind]), _MODIFY.get(name))
+
+
+def _rule_count(spec: Json) -> int:
+    count = 0
+    for key, value in spec.items() if isinstance(spec, dict) else ():
+        count += (1 + str(key).count("|")) * (1 + _rule_count(value))
+    return count
 
 
 def _flattener(spec: Json, place: Place) -> Flattener:

@@ -8,7 +8,7 @@ from lake_pipeline.jolt.errors import SpecError, nearest
 from lake_pipeline.jolt.functions import FUNCTIONS, Function, Unsupported
 from lake_pipeline.jolt.syntax.attributes import DOLLAR, is_fixed
 from lake_pipeline.jolt.syntax.keys import Lookup, Segment, parse_path, trim
-from lake_pipeline.jolt.values import Json, as_number
+from lake_pipeline.jolt.values import Json, as_number, finite
 
 _CALL = re.compile(r"(=?)(\w+)(?:\((.*)\))?", re.DOTALL)
 _MAX_CALL_DEPTH = 50
@@ -108,7 +108,7 @@ def _argument(text: str, depth: int) -> Expression:
     if (found := _CALL.fullmatch(text)) and _is_call(*found.groups()):
         return _call(found[2], found[3], depth + 1)
     number = as_number(text)
-    return _reference(text) or Value(text if number is None else number)
+    return _reference(text) or Value(text if number is None else finite(number))
 
 
 def _is_call(sign: str, name: str, inside: str | None) -> bool:
