@@ -47,7 +47,7 @@ def shape_of(reads: list[Read], style: Style, depth: int = 0) -> Shape:
         return Shape(msgspec.Raw) if style.raw and (depth or style.structs) else WHOLE
     by_name = defaultdict(list)
     for read in below:
-        by_name[field_name(read, depth, style.structs)].append(read)
+        by_name[_field_name(read, depth, style.structs)].append(read)
     if "" in by_name:
         item = shape_of(below, style, depth + 1)
         return WHOLE if item is WHOLE else Shape(dict[str, item.type] | list[item.type] | _SCALAR, item=item)  # type: ignore[name-defined]
@@ -58,15 +58,11 @@ def shape_of(reads: list[Read], style: Style, depth: int = 0) -> Shape:
         slots = [(attribute, types[name], MISSING) for name, attribute in shape.attributes.items()]
         rename = {attribute: name for name, attribute in shape.attributes.items()}
         shape.struct = msgspec.defstruct("Fields", slots, rename=rename, gc=False)
-    shape.type = (shape.struct or partial_dict(types)) | list[Any] | _SCALAR
+    shape.type = (shape.struct or TypedDict("Fields", types, total=False)) | list[Any] | _SCALAR  # type: ignore[operator]
     return shape
 
 
-def partial_dict(types: dict[str, Any]) -> Any:
-    return TypedDict("Fields", types, total=False)  # type: ignore[operator]
-
-
-def field_name(read: Read, depth: int, in_struct: bool = False) -> str:
+def _field_name(read: Read, depth: int, in_struct: bool) -> str:
     """The key of a read at a depth; nothing if it can be any, or is one that the decoder cannot look for."""
     name = ((key := read.source[depth]) and key.fixed) or ""
     return name if (_FIELD_NAME(name) if in_struct else name.isascii()) else ""
