@@ -104,8 +104,7 @@ def transform(spec: Path, source: BufferedReader, lines: bool, context: Any, att
 def _stream(spec: jolt.Transform, source: BufferedReader, context: Any, attributes: dict[str, str]) -> None:
     output, lines_done = sys.stdout.buffer, 0
     gc.set_threshold(100_000)  # more containers than a chunk has, so the collector runs only if cycles pile up
-    while chunk := source.read1(_CHUNK):
-        chunk += b"" if chunk.endswith(b"\n") else source.readline()
+    for chunk in _whole_lines(source):
         chunk = chunk if lines_done else chunk.removeprefix(_BOM)
         try:
             output.write(jolt.encode_lines(spec.lines(chunk, context, attributes, raw=True)))
@@ -116,6 +115,18 @@ def _stream(spec: jolt.Transform, source: BufferedReader, context: Any, attribut
             raise click.ClickException(f"{_name(source)}, line {lines_done + failed + 1}: {error}") from None
         output.flush()
         lines_done += jolt.count_lines(chunk)
+
+
+def _whole_lines(source: BufferedReader) -> Iterator[bytes]:
+    """The lines that have arrived, without waiting for more."""
+    pending: list[bytes | memoryview] = []
+    while block := source.read1(_CHUNK):
+        if end := block.rfind(b"\n") + 1:
+            yield b"".join([*pending, memoryview(block)[:end]])
+            pending.clear()
+        pending.append(block[end:])
+    if any(pending):
+        yield b"".join(pending)
 
 
 def _write_good_lines(spec: jolt.Transform, lines: list[bytes], context: Any, attributes: dict[str, str]) -> None:
