@@ -60,3 +60,21 @@ def test_metadata_and_empty_ranges(lake):
     assert read_feed("f", end=pd.Timestamp("2025-01-01"), with_metadata=True, config=lake.config).empty
     with pytest.raises(ValueError, match="no feed 'h'"):
         read_feed("h", config=lake.config)
+
+
+def test_each_row_is_joined_to_its_own_file(lake):
+    header = '"a\nb",c\n'
+    files = {
+        "1.csv": header + '"x\n""y""",1\n' * 2,
+        "2.csv": header,
+        "3.csv": header + "x,3\n" * 50_000,
+        "4.csv": "c\n4\n",
+    }
+    lake.configure({"f": {}}).drop("f", files)
+    lake.load("f")
+    frame = read_feed("f", with_metadata=True, config=lake.config)
+    assert frame.groupby(["source_name", "c"]).size().to_dict() == {
+        ("1.csv", "1"): 2,
+        ("3.csv", "3"): 50_000,
+        ("4.csv", "4"): 1,
+    }

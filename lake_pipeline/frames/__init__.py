@@ -16,7 +16,7 @@ from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.config.loader import as_config, nearest
 from lake_pipeline.config.model import Config
 from lake_pipeline.formats.options import ColumnType
-from lake_pipeline.frames.parsing import FORMATS
+from lake_pipeline.frames import parsing
 from lake_pipeline.storage import FileProblem, StorageError
 
 Day = date | str | None
@@ -103,10 +103,10 @@ def _read(
     lengths: list[int] = []
     with tempfile.TemporaryDirectory() as scratch:
         for suffix, group in groupby(files, lambda file: file.path.rpartition(".")[2]):
-            read, join = FORMATS[suffix]
-            parts = [read(local) for local in _fetched(catalog, [file.path for file in group], Path(scratch))]
-            lengths += map(len, parts)
-            frames.append(join(parts, types if suffix == "csv" else {}))
+            local = list(_fetched(catalog, [file.path for file in group], Path(scratch)))
+            frame, rows = parsing.read(suffix, local, types)
+            frames.append(frame)
+            lengths += rows
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(types)), lengths
 
 
