@@ -103,6 +103,12 @@ class Feed(ReadOptions):
     lake_format: LakeFormat = "csv"
     views: dict[Name, View] = {}
 
+    @model_validator(mode="after")
+    def _views_have_records(self) -> Self:
+        if self.format == "raw" and self.views:
+            raise ValueError("a raw feed is copied unread, so it can have no views")
+        return self
+
     def reading(self) -> ReadOptions:
         return ReadOptions.model_construct(**{name: getattr(self, name) for name in ReadOptions.model_fields})
 

@@ -35,6 +35,7 @@ def test_a_column_may_have_a_name_that_yaml_takes_for_a_value(read):
         ("feeds:\n  f: {pattern: *.csv}", "Put quotes around"),
         ("feeds: {f: {schedule: daily}}", "not a cron schedule"),
         ("feeds: {f: {date_from_name: '%m%d*'}}", "needs a year"),
+        ("feeds: {f: {format: raw, views: {v: {spec: s}}}}", "can have no views"),
         ("feeds: {views: {}}", "the lake has a folder of that name"),
         ("feeds: {../up: {}}", "a name is a letter"),
         ("feeds: {f: {container: ../up}}", "one plain folder name"),
