@@ -98,10 +98,9 @@ class Code:
     def use(self, thing: Any) -> str:
         """The global name of an object."""
         if id(thing) not in self._names:
-            name = re.sub("[^a-zA-Z0-9_]", "", getattr(thing, "__name__", "constant"))
-            self._names[id(thing)] = name = name.upper() + (
-                "" if name.upper() not in self.globals else str(len(self.globals))
-            )
+            name = re.sub("[^A-Z_]", "", getattr(thing, "__name__", "constant").upper())
+            name += str(len(self.globals)) if name in self.globals else ""
+            self._names[id(thing)] = name
             self.globals[name] = thing
         return self._names[id(thing)]
 

@@ -43,11 +43,7 @@ _ONE_ARGUMENT = {
     "lastElement": {"type({0}) is list and {0}": "{0}[-1]"},
     "notNull": {"{0} is not None": "{0}"},
 }
-_SAME = {
-    "toLong": "toInteger",
-    "longSum": "intSum",
-    "longSubtract": "intSubtract",
-}
+_SAME = {"toLong": "toInteger", "longSum": "intSum", "longSubtract": "intSubtract"}
 
 
 def shortcuts(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
