@@ -14,11 +14,13 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1250", "cp1251", "cp1252", "cp850", "cp866", "koi8-r"),
 )
+_CYRILLIC = ("cp1251", "cp866", "koi8-r")
 SAMPLE_BYTES = 64_000
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_WESTERN_SIGNS = set("’–€£®°µ")
+_WESTERN_SIGN = re.compile("[’“”–€£®°µ§½¼¾\xa0]+|\\w+[’²®]\\w*|[µ°]\\w|Nº".encode("cp1252"))
+_DOS_CAPITALS = re.compile(rb"[A-Z][\x99\x9a][A-Z]")  # KÖLN in cp850 is K™LN in cp1252
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
@@ -26,7 +28,7 @@ class Text:
     def __init__(self, source: Source, encoding: str | None) -> None:
         self._source = source
         sample = _sample(source)
-        self.encoding = encoding or (_detect(sample) if sample else "utf-8")
+        self.encoding = encoding or (_detect(sample, source.head[:SAMPLE_BYTES]) if sample else "utf-8")
         _refuse_garbling(sample, self.encoding)
 
     def chunks(self) -> Iterator[str]:
@@ -94,7 +96,40 @@ def _sample(source: Source) -> bytes:
     return b" ".join([*dict.fromkeys(words), b""])
 
 
-def _detect(sample: bytes) -> str:
+def _detect(sample: bytes, head: bytes) -> str:
+    """chardet's verdict, unless it rests on too little."""
+    encoding = _verdict(sample)
+    if encoding.startswith("utf"):
+        return encoding
+    words = list(filterfalse(_WESTERN_SIGN.fullmatch, filterfalse(bytes.isascii, sample.split())))
+    western, other = (b" ".join(words).decode(name, "replace") for name in ("cp1252", encoding))
+    has_ascii = {bool(word.translate(None, _NOT_ASCII)) for word in words if len(word) > 1}
+    if western == other:
+        encoding = "cp1252"
+    elif encoding in _CYRILLIC:
+        if False not in has_ascii:  # Cittа for Città mixes two alphabets
+            encoding = _seconded("cp1252", encoding, sample, head)
+    elif len(disputed := {letter for letter, rival in zip(western, other, strict=True) if letter != rival}) == 1:
+        if not has_ascii or western.replace("ø", "").isascii():  # Bodø is taken for Bodř however it is shown
+            _refuse_ambiguity(sample, "cp1252", encoding)
+        if disputed.pop().isalpha():
+            encoding = _seconded(encoding, "cp1252", sample, head)
+    # cp1251 in capitals has the same bytes as KOI8-R in small letters, and no Latin word is all accents.
+    if encoding == "koi8-r" or (encoding not in _CYRILLIC and has_ascii == {False}):
+        _refuse_ambiguity(sample, "cp1251", encoding)
+    elif encoding in ("cp1250", "cp1252") and _DOS_CAPITALS.search(sample):
+        _refuse_ambiguity(sample, "cp850", encoding)
+    return encoding
+
+
+def _seconded(encoding: str, rival: str, sample: bytes, head: bytes) -> str:
+    """`encoding`, if chardet gives it for the text as it stands."""
+    if head.isascii() or _verdict(head) != encoding:
+        _refuse_ambiguity(sample, rival, encoding)
+    return encoding
+
+
+def _verdict(sample: bytes) -> str:
     import chardet
 
     verdict = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample), no_match_encoding=None)
@@ -102,30 +137,15 @@ def _detect(sample: bytes) -> str:
         raise Rejected(
             "this is not text in a usual encoding; set `encoding`, or `format` if it is another kind of file"
         )
-    encoding = codecs.lookup(verdict["encoding"]).name
-    if encoding == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
-        _refuse_ambiguity(sample, "cp1251", encoding)
-    elif encoding.startswith("cp") and encoding != "cp1252" and _may_be_western(sample, encoding):
-        _refuse_ambiguity(sample, "cp1252", encoding)
-    return encoding.removesuffix("-sig")
-
-
-def _may_be_western(sample: bytes, verdict: str) -> bool:
-    """Whether the verdict rests on too little: one letter, as in Bodř for Bodø, or a sign such as £."""
-    words = [word for word in sample.split() if len(word) > 1 and not word.isascii()]
-    if verdict in ("cp1251", "cp866"):
-        return all(word.translate(None, _NOT_ASCII) for word in words)  # Cittа for Città mixes two alphabets
-    western, other = (b" ".join(words).decode(encoding, "replace") for encoding in ("cp1252", verdict))
-    disputed = {letter for letter, rival in zip(western, other, strict=True) if letter != rival} - _WESTERN_SIGNS
-    return len(disputed) <= 1 and all(map(str.isalpha, disputed))
+    return codecs.lookup(verdict["encoding"]).name.removesuffix("-sig")
 
 
 def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:
     words = b" ".join(word for word in sample.split() if not word.isascii())
-    if words.decode(one, "replace") != words.decode(other):
+    if words.decode(one, "replace") != words.decode(other, "replace"):
         raise Rejected(
             f"the text has {shown(words.decode(one, 'replace'), 30)} if it is {one} and "
-            f"{shown(words.decode(other), 30)} if it is {other}; set `encoding` to the right one"
+            f"{shown(words.decode(other, 'replace'), 30)} if it is {other}; set `encoding` to the right one"
         )
 
 

@@ -96,10 +96,26 @@ def test_western_text_with_few_accents_is_not_taken_for_another_code_page(read, 
         assert "if it is cp1252" in str(rejection)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cells"),
+    [
+        *(("cp1250", cells) for cells in ("Kraków|Łódź", "Poznań|Warszawa", "Plzeň|Brno", "Praha|Dvořák", "5 Kč|7 Kč")),
+        *(("cp1252", cells) for cells in ("£12.50|£3", "£5|Café", "O’Brien|x", "1\xa0234|x", "Città|Forlì", "Köln|x")),
+        ("cp850", "Köln|Bonn"),
+    ],
+)
+def test_text_with_few_accents(read, convert, encoding, cells):
+    content = "".join(f"{id};{cell}\r\n" for id, cell in [("id", "name"), *enumerate(cells.split("|"))]).encode(
+        encoding
+    )
+    assert [record["name"] for record in read(content)] == cells.split("|")
+    assert convert(content)[0].encoding == encoding
+
+
 def test_text_that_would_be_garbled(read, rejection):
-    pounds = "item,price\nbolt,£12.50\nnut,£3\n"
-    assert "encoding" in rejection(pounds.encode("cp1252"))
-    assert read(pounds.encode("cp1252"), encoding="cp1252")[0]["price"] == "£12.50"
+    assert "cp850" in rejection("id;name\n1;MÜNCHEN\n2;KÖLN\n".encode("cp850"))
+    assert "cp1251" in rejection("id;name\r\n0;г. Омск\r\n1;x\r\n".encode("cp1251"))
+    assert "Bodø" in rejection("id;name\n1;Bodø\n2;Oslo\n".encode("cp1252"))
     assert "utf-8" in rejection("town\nKöln\n", encoding="cp1252")
     assert "utf-8" in rejection("town\nKöln\nZürich\n".encode() + "Fürth\n".encode("cp1252"))
     assert "utf-8" in rejection("town\nKöln\nZürich\nFü".encode()[:-1])
