@@ -39,6 +39,7 @@ _SPELLINGS: dict[str | None, dict[Spelling, str]] = {
     "day_first": {True: "`day_first: true`", False: "`day_first: false`"},
     None: {None: ""},
 }
+_SMALL_NUMBER = r"^[-+ ]*[0-9]{1,3}[- ]*$"
 
 
 class DeclaredColumn:
@@ -116,10 +117,18 @@ class DeclaredColumn:
         return typed._replace(texts=pc.if_else(exact, stored.texts, typed.texts))
 
     def _settle_from_whole_file(self, batch: Batch, one: Reading, other: Reading) -> None:
+        whole, has_small = list(_SPELLINGS[self.option]), False
         for later in self._all_batches():
-            self._readings(later)
+            readings = dict(zip(_SPELLINGS[self.option], self._readings(later), strict=False))
             if self.spelling is not None:
                 return
+            if pa.types.is_integer(self.type):
+                fractional = [mark for mark, read in readings.items() if pc.match_substring(read.texts, ".").true_count]
+                whole = [mark for mark in whole if mark not in fractional]
+                has_small |= bool(pc.match_substring_regex(self._column(later), _SMALL_NUMBER).true_count)
+        if len(whole) == 1 and has_small:  # beside 15, a whole number written 1.200 has its thousands marked
+            [self.spelling] = whole
+            return
         index = arrays.first(pc.not_equal(one.texts, other.texts))
         first, second = _SPELLINGS[self.option].values()
         raise self._rejection(

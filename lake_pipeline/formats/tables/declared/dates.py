@@ -36,9 +36,9 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _SPELLINGS = [
     re.compile(pattern)
     for pattern in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)\.?",
         rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}(?: ?г)?\.?",
-        r"(?P<year>[12]\d{3}|9999)(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<year>1[89]\d\d|2\d{3}|9999)(?P<month>\d\d)(?P<day>\d\d)",
         rf"(?P<first>\d\d?)/(?P<second>\d\d?)/{_YEAR}",
         r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
         rf"(?:[^\W\d_]+,? )?{_DAY}\.?[- /]?{_NAME},?[- /]?{_YEAR}(?: ?г\.?)?",

@@ -16,7 +16,7 @@ from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.declared.reading import Reading, Unreadable, cast, each
 
 _TO_POINT = bytes.maketrans(b",", b".")
-_CURRENCY = r"[€$£¥₽₹₴]|EUR|USD|GBP|CHF|RUB|PLN|CZK|zł|Kč|руб"
+_CURRENCY = r"[€$£¥₽₹₴]|EUR|USD|GBP|CHF|RUB|PLN|CZK|zł|Kč|kr|Ft|руб"
 _AROUND_DIGITS = re.compile(rf"(?P<sign>[-+−–]?|\(\))(?P<currency>{_CURRENCY}|)|({_CURRENCY})(?P<late>[-+−–]|\(\))")
 _PARTS = re.compile(r"([^9.,]*)([9.,](?:.*9)?)([^9.,]*)", re.DOTALL)
 _EXPONENT = re.compile(r"\s*[-+]?[0-9]+(?:([.,])[0-9]+)?[eE][-+]?[0-9]{1,3}\s*")
@@ -32,6 +32,8 @@ class _Form(NamedTuple):
 def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Reading:
     """Plain digits with a point and a minus sign; the places after the point stay as written."""
     shapes = (distinct := arrays.shapes(column)).values
+    if any(shape.endswith("руб.") for shape in shapes):  # that point is no mark
+        return read_decimals(pc.replace_substring(column, "руб.", "руб "), mark, exact_digits)
     spelled = any("." in shape or "," in shape for shape in shapes)
     if any("9e" in shape or "9E" in shape for shape in shapes):
         column = each(column, partial(_without_exponent, mark=mark, exact_digits=exact_digits))
