@@ -31,7 +31,7 @@ def read(source: Source, options: ReadOptions, detected: Detected) -> Iterator[l
     chunks = text.chunks()
     head = next(chunks)
     if declaration := _DECLARATION.match(head):
-        head = "\n" * declaration[0].count("\n") + head[declaration.end() :]
+        head = re.sub(r"[^\n]", " ", declaration[0]) + head[declaration.end() :]
     parser = _Parser(options)
     for chunk in chain([_STANDALONE + head], chunks):
         yield parser.feed(chunk)
@@ -97,7 +97,7 @@ class _Parser:
             self._expat.Parse(data, final)
         except expat.ExpatError as error:
             cause = "the XML is cut short before its end" if final else "not well-formed XML"
-            place = f"line {error.lineno}, column {error.offset + 1}"
+            place = f"line {error.lineno}, column {error.offset + 1 - len(_STANDALONE) * (error.lineno == 1)}"
             raise Rejected(f"{place}: {cause}: {expat.ErrorString(error.code)}") from None
 
     def _harvest(self, parent: Element, prefix: str, depth_left: int, closed: bool) -> None:
