@@ -23,6 +23,7 @@ def as_rows(records):
         "Account;4711\nPeriod;March\nCurrency;EUR\n\n" + TABLE,
         "Account;4711\nPeriod;March\nCurrency;EUR\n" + TABLE,
         "Owner;Depot\nPeriod;March\n" + TABLE,
+        "Report;Stock;2026\n\n" + TABLE,
         "From:;01.03.2026;To:;31.03.2026\n" + TABLE,
         "Balance:;5;EUR\n\n" + TABLE,
         "Account;Balance\n4711;5.00\n\n" + TABLE,
@@ -69,7 +70,15 @@ def test_the_same_table_saved_another_way(read, text, delimiter, columns):
         (",a,b\nx,y,z\nu,v,w\n", [["column_1", "a", "b"], ["x", "y", "z"], ["u", "v", "w"]]),
         ("a,,,\nx,7,2,3\ny,4,5,6\n", None),
         ("a,a,a_2,\n1,2,3,\n", [["a", "a_3", "a_2"], ["1", "2", "3"]]),
-        ("a,,c\n\nx,y,z\nu,v,w\n", [["a", "column_2", "c"], ["x", "y", "z"], ["u", "v", "w"]]),
+        ("a,,c\nx,y,z\nu,v,w\n", [["a", "column_2", "c"], ["x", "y", "z"], ["u", "v", "w"]]),
+        ("Sites,,March\n\na,b,c\nx,y,z\n", None),
+        ("Sites,,,March\n\na,b,c,d\nw,x,y,z\n", [["a", "b", "c", "d"], ["w", "x", "y", "z"]]),
+        ("Supplier,Depot\n\nsku,qty\nA,1\nB,2\n", None),
+        ("Report,Stock,March\n\nsku,qty,net\nA,1,2\n", [["sku", "qty", "net"], ["A", "1", "2"]]),
+        ("Open orders\nnumber\n17\n18\n", None),
+        ("Owner,Depot\nPeriod,March\n\nday,net\n2026-03-01,5\n", [["day", "net"], ["2026-03-01", "5"]]),
+        ("Plan,,2026\nsku,2026-01-01,2026-02-01\nA,1,2\n", [["sku", "2026-01-01", "2026-02-01"], ["A", "1", "2"]]),
+        ("Anna,2026-01-01,2026-02-01\nBob,2026-01-05,2026-02-05\n", None),
         ("Sites,,2026-03-01\na,b,c\nx,y,z\n", [["a", "b", "c"], ["x", "y", "z"]]),
         ("#,name\n1,bolt\n", [["#", "name"], ["1", "bolt"]]),
         ("Name:,Town:\nDepot,Bonn\n", [["Name:", "Town:"], ["Depot", "Bonn"]]),
@@ -122,7 +131,11 @@ def test_tables_that_invite_a_misreading(read, rejection, text, rows):
         ("id,Q1,,Q2,\n,Jan,Feb,Apr,May\nA,1,2,3,4\n", ["line 2", "header_row"], {"header_row": 2}, 1),
         (TABLE + "\nsite;size;staff\nBonn;1;2\n", ["line 5", "second table"], {"header_row": 5}, 1),
         (TABLE + "\nsite;a;b;c\nBonn;1;2;3\n", ["line 5", "second table"], {"header_row": 1, "skip_footer": 2}, 2),
-        ("Owner,Depot\nPeriod,March\n\nday,net\n2026-03-01,5\n", ["line 4", "header_row: 4"], {"header_row": 4}, 1),
+        (TABLE + "Total;;13\n\nPrinted;01.03.2026\n", ["line 4", "skip_footer: 2"], {"skip_footer": 2}, 2),
+        (TABLE + "Total;;13\nVAT;;2\n", ["line 4", "skip_footer: 2"], {"skip_footer": 2}, 2),
+        (TABLE + ";;13\n", ["line 4", "'13'", "skip_footer: 1"], {"skip_footer": 1}, 2),
+        ("a;net\nx;1.000,5\ny;2,25-\nTotal March;998,25\n", ["line 4"], {"skip_footer": 1}, 2),
+        ("day;text;net\n01.03.2026;Rent;2\n\nBalance;;40\n", ["line 4", "Balance"], {"skip_footer": 1}, 1),
         ("<!DOCTYPE html>\n<html>Sign in, please</html>\n", ["HTML"], None, 0),
         ('[{"a": 1, "b": 2}]', ["JSON", "format"], {"format": "json"}, 1),
         (";;\n;;\n", ["empty"], None, 0),
@@ -135,6 +148,49 @@ def test_a_rejection_names_the_cause_and_its_option_settles_it(read, rejection, 
     assert all(word in message for word in ["input.csv", *words]), message
     if options:
         assert len(read(text, **options)) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "account;01.2026;02.2026\nA;1,5;2,5\n",
+        "sku;01;02\nA;5;6\n",
+        "rate;7%;19%\nA;1;2\n",
+        "sku;50;100;150\nA;1;2;3\n",
+        "Nr.:;Name;Ort\nA;a;b\nB;b;c\n",
+        "# items;name\n1;a\n2;b\n",
+        "name;code;size\nAnna;AB;XL\nBob;12;42\n",
+        "firm;town;net\nDepot;Bonn;1\nTotal Deutschland GmbH;;2\n",
+        "firm;net\nDepot;1\nSumme Bau GmbH;2\n",
+        "item;note;net\nBrush;new;1\nColgate Total;;2\n",
+        "id;text;note;net\n1;Brush;new;2\n2;Total care pack;;3\n",
+        "id;text;net\n1;a;2\n2;b;2\n;;5\n",
+        "name;note\nAnna Lee;\n\nBob Smith;\n",
+    ],
+)
+def test_clean_tables_raise_no_doubt(read, text):
+    assert as_rows(read(text)) == [[cell or None for cell in line.split(";")] for line in text.splitlines() if line]
+
+
+@pytest.mark.parametrize("repeats", [1, 20_000], ids=["by row", "by column"])
+def test_subtotals_between_records_are_named_in_warnings(convert, repeats):
+    records = "A1;Total Energies;\n" * repeats
+    detected, _ = convert(f"sku;name;qty\n{records};Zwischensumme Nord;4\n{records}A2;nut;9\n")
+    [warning] = detected.warnings
+    assert f"line {repeats + 2}, 'Zwischensumme Nord'" in warning
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("written", "cell"), [("x", "x"), ('"x,y"', "x,y"), ('24"', '24"'), ('"x\ny"', "x\ny")])
+def test_short_rows_throughout_a_large_file(read, convert, rejection, written, cell, line_end):
+    full = "1,x,y,z\n" * 5000
+    text = ("a,b,c,d\n" + full + f"2,{written}\n\n , \n3,x,{written},\n4\n" * 5000).replace("\n", line_end)
+    cell = cell.replace("\n", line_end)
+    assert as_rows(read(text))[5001:] == [["2", cell, None, None], ["3", "x", cell, None], ["4", *[None] * 3]] * 5000
+    assert convert(text)[0].warnings == [
+        "10000 rows with fewer cells than the header, padded with nulls (first: line 5002)"
+    ]
+    assert "line 5002" in rejection(text, strict_rows=True)
 
 
 def test_a_title_above_a_header_without_records(convert):

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lake_pipeline.formats.detected import Detected
-from lake_pipeline.formats.errors import Rejected, counted, shown
+from lake_pipeline.formats.errors import Rejected, counted, listed, shown
 from lake_pipeline.formats.options import ReadOptions
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.grid import Block, Grid, Row
-from lake_pipeline.formats.tables.layout.footer import FOOTER_ROWS, check_footer
+from lake_pipeline.formats.tables.layout.footer import FOOTER_ROWS, check_footer, first_subtotal
 
 _CELLS_IN_BATCH = 200_000
 
@@ -33,9 +33,9 @@ class _Mended:
     count: int = 0
     first: int = 0
 
-    def add(self, row: Row) -> None:
-        self.count += 1
-        self.first = self.first or row.number
+    def add(self, first: int, count: int = 1) -> None:
+        self.count += count
+        self.first = self.first or first
 
 
 class Body:
@@ -50,9 +50,21 @@ class Body:
         self._usual_width = max(len(grid.head[-1].cells), self._named_width)
 
     def batches(self) -> Iterator[Batch]:
+        has_subtotal = False
+        for batch in self._mended():
+            if not has_subtotal and (at := first_subtotal(batch.columns)) is not None:
+                has_subtotal, row = True, batch.block.rows[at]
+                self._detected.warn(
+                    f"subtotals are read as records (first: {self._grid.place(row.number)}, {listed(row.filled, 3)})"
+                )
+            yield batch
+
+    def _mended(self) -> Iterator[Batch]:
         short, repeated = _Mended(), _Mended()
         for block, columns in self._without_footer():
             if columns:
+                if numbers := block.shorter_than(self._named_width):
+                    short.add(numbers[0], len(numbers))
                 yield Batch(columns, block)
                 continue
             self._grid.check(block.rows)
@@ -67,7 +79,7 @@ class Body:
         """Holds blocks back until enough rows follow them to be sure that they are not the footer."""
         footer = self._options.skip_footer or 0
         held: deque[tuple[Block, list[pa.Array] | None, int]] = deque()
-        count, started, unfinished = 0, False, False
+        count, started, unfinished, is_all = 0, False, False, True
         for block in self._grid.blocks():
             unfinished = block.unfinished
             columns = self._regular(block) if started else None
@@ -78,12 +90,13 @@ class Body:
             count += held[-1][2]
             while count - held[0][2] >= footer + FOOTER_ROWS:
                 count -= held[0][2]
+                is_all = is_all and not held[0][2]
                 yield held.popleft()[:2]
         rows = [row for block, _, _ in held for row in block.rows]
         if footer > len(rows):
             raise Rejected(f"`skip_footer` is {footer}, but the table has only {counted(len(rows), 'row')}")
         if self._options.skip_footer is None:
-            check_footer(self._grid, rows)
+            check_footer(self._grid, rows, is_all)
         if unfinished and rows and not footer and len(rows[-1].cells) < self._named_width:
             raise Rejected(
                 f"{self._grid.place(rows[-1].number)}: the file is cut short: its last line stops after "
@@ -95,7 +108,9 @@ class Body:
     def _regular(self, block: Block) -> list[pa.Array] | None:
         """The block's columns, if no row in it needs mending."""
         columns = block.columns(self._usual_width)
-        if columns is None or not len((columns := _without_blank_rows(columns))[0]):
+        if columns is None or not len(columns[0]):
+            return None
+        if self._options.strict_rows and block.shorter_than(self._named_width):
             return None
         last = self._named_width - 1
         if self._can_repeat and pc.equal(columns[last], arrays.scalar(self._header.cells[last])).true_count:
@@ -114,7 +129,7 @@ class Body:
             if len(row.cells) != width:
                 row = self._resized(row, short)
             if row.cells[last] == last_name and _names(row) == _names(self._header):
-                repeated.add(row)
+                repeated.add(row.number)
             else:
                 fitted.append(row)
         return fitted
@@ -132,7 +147,7 @@ class Body:
                     f"{self._grid.place(row.number)} has {counted(len(cells), 'cell')}, ending in {shown(cells[-1])}, "
                     f"but the header has {named}; without `strict_rows` it would be padded with nulls"
                 )
-            short.add(row)
+            short.add(row.number)
         return Row(row.number, cells[: self._width] + [""] * (self._width - len(cells)))
 
     def _warn(self, mended: _Mended, what: str) -> None:
@@ -142,14 +157,3 @@ class Body:
 
 def _names(row: Row) -> list[str]:
     return [cell.strip('\ufeff"') for cell in row.filled]  # joined files bring their byte-order marks along
-
-
-def _without_blank_rows(columns: list[pa.Array]) -> list[pa.Array]:
-    blank = None
-    for column in columns:
-        here = pc.or_(arrays.is_empty(column), pc.utf8_is_space(column))
-        blank = here if blank is None else pc.and_(blank, here)
-        if not blank.true_count:
-            return columns
-    filled = pc.invert(blank)
-    return [column.filter(filled) for column in columns]

@@ -38,8 +38,12 @@ class Block:
         self.rows = rows
 
     def columns(self, width: int) -> list[pa.Array] | None:
-        """The cells by column, if that is quicker than `rows` and every row is `width` wide."""
+        """The cells by column, if that is quicker than `rows` and no row is wider than `width`."""
         return None
+
+    def shorter_than(self, width: int) -> Sequence[int]:
+        """The numbers of the rows that had fewer cells before `columns` padded them."""
+        return ()
 
     def stored(self) -> Iterable[Sequence[object]]:
         return (row.stored for row in self.rows)

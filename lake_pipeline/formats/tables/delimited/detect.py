@@ -23,7 +23,7 @@ class _Trial:
 
     def __init__(self, dialect: Dialect, sample: str, first_line: int, options: ReadOptions) -> None:
         self.dialect, self._sample, self._options = dialect, sample, options
-        rows = dialect.rows(sample, first_line)
+        rows = dialect.rows(sample.encode(), first_line)
         if options.header_row:
             rows = (row for row in rows if row.number >= options.header_row)
         self.rows = list(islice(rows, HEAD_ROWS))

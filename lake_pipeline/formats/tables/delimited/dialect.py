@@ -1,7 +1,6 @@
 """How the cells of a text table are told apart. The csv module and Arrow parse; both see only well-formed records."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,6 +10,7 @@ import numpy
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.grid import Row
@@ -26,9 +26,9 @@ class Dialect(NamedTuple):
     quoting: bool = True
     spaced: bool = False  # a space stands between a delimiter and an opening quote
 
-    def rows(self, text: str, first_line: int) -> Iterator[Row]:
+    def rows(self, data: bytes, first_line: int) -> Iterator[Row]:
         reader = csv.reader(
-            io.StringIO(text, newline=""),
+            map(bytes.decode, data.splitlines(keepends=True)),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
@@ -58,11 +58,28 @@ class Dialect(NamedTuple):
             return None
         return [column.chunk(0) for column in table.combine_chunks().columns] if table.num_rows else None
 
+    def padded(self, lines: bytes, width: int) -> tuple[bytes, NDArray[numpy.intp]]:
+        """The lines with delimiters added up to `width` cells, and how many cells each had.
+
+        This takes every quote to enclose and every line to be a record, so the result must be checked by parsing it.
+        """
+        codes = numpy.frombuffer(lines, numpy.uint8)
+        ends = numpy.flatnonzero(codes == ord("\n"))
+        delimiters = numpy.flatnonzero(codes == ord(self.delimiter))
+        if self.quoting and b'"' in lines:
+            quotes = numpy.flatnonzero(codes == ord('"'))
+            delimiters = delimiters[quotes.searchsorted(delimiters) % 2 == 0]
+        widths = numpy.diff(delimiters.searchsorted(ends), prepend=0) + 1
+        places = (ends - (codes[ends - 1] == ord("\r"))).repeat((width - widths).clip(0))
+        return numpy.insert(codes, places, ord(self.delimiter)).tobytes(), widths
+
     def end_of_records(self, lines: bytes) -> int:
         """How far `lines` are whole records with sound quotes."""
         if not self.quoting or b'"' not in lines:
             return len(lines)
         if len(lines) > SMALL_BYTES and (end := _even_quotes(lines)):
+            if _quotes_enclose(memoryview(lines)[:end], self.delimiter):
+                return end
             whole = pa.Array.from_buffers(pa.binary(end), 1, [None, pa.py_buffer(lines)]).cast(pa.binary())
             if pc.match_substring_regex(whole, rf"\A{_records(self, possessive='')}\z").true_count:
                 return end
@@ -104,6 +121,16 @@ def _records(dialect: Dialect, possessive: str) -> str:
 @lru_cache
 def _compiled(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
+
+
+def _quotes_enclose(lines: memoryview, delimiter: str) -> bool:
+    """Whether quotes open and close by turns, each at a cell's edge or doubled: the usual case, quick to see."""
+    codes = numpy.frombuffer(lines, numpy.uint8)
+    quotes = numpy.flatnonzero(codes == ord('"'))
+    if len(quotes) % 2 or codes[-1] != ord("\n"):
+        return False
+    beside = codes.take(quotes[::2] - 1).tobytes() + codes.take(quotes[1::2] + 1).tobytes()
+    return not beside.translate(None, f'{delimiter}\r\n"'.encode())
 
 
 def _even_quotes(lines: bytes) -> int:

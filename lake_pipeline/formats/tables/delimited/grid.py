@@ -1,15 +1,19 @@
 """A text table as blocks of whole records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+import numpy
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from lake_pipeline.formats.detected import Detected
 from lake_pipeline.formats.errors import Rejected, TooLarge, shown
 from lake_pipeline.formats.options import MB, ReadOptions
 from lake_pipeline.formats.source import Source
+from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.delimited.detect import detect_dialect
 from lake_pipeline.formats.tables.delimited.dialect import NO_DELIMITER, SMALL_BYTES, Dialect, count_lines
 from lake_pipeline.formats.tables.grid import HEAD_ROWS, Block, Grid, Row
@@ -24,14 +28,36 @@ class _Records(Block):
 
     def __init__(self, data: bytes, first_line: int, dialect: Dialect) -> None:
         self._data, self._first_line, self._dialect = data, first_line, dialect
+        self._widths: NDArray[numpy.intp] | None = None  # of the lines, if they had to be padded
         self.unfinished = not data.endswith((b"\n", b"\r")) and bool(data[data.rfind(b"\n") + 1 :].strip())
 
     @cached_property
     def rows(self) -> list[Row]:  # type: ignore[override]
-        return list(self._dialect.rows(self._data.decode(), self._first_line))
+        return list(self._dialect.rows(self._data, self._first_line))
 
     def columns(self, width: int) -> list[pa.Array] | None:
-        return self._dialect.columns(self._data, width) if len(self._data) > SMALL_BYTES else None
+        if len(self._data) <= SMALL_BYTES:
+            return None
+        columns = self._dialect.columns(self._data, width) or self._padded_columns(width)
+        if columns is None or (blank := _blank_rows(columns)) is None:
+            return columns
+        if self._widths is not None:
+            self._widths[numpy.array(blank.to_pylist())] = width
+        return [column.filter(pc.invert(blank)) for column in columns]
+
+    def shorter_than(self, width: int) -> Sequence[int]:
+        return () if self._widths is None else (numpy.flatnonzero(self._widths < width) + self._first_line).tolist()
+
+    def _padded_columns(self, width: int) -> list[pa.Array] | None:
+        lines = count_lines(self._data)
+        if lines * width > 4 * len(self._data):  # mostly padding, which the rows get a few at a time
+            return None
+        data, widths = self._dialect.padded(self._data, width)
+        columns = self._dialect.columns(data, width)
+        if columns is None or not len(columns[0]) == len(widths) == lines:
+            return None
+        self._widths = widths
+        return columns
 
 
 class DelimitedGrid(Grid):
@@ -115,6 +141,16 @@ class DelimitedGrid(Grid):
                 f"line {line}: text follows a closing quote in {shown(near)}; a quote inside a quoted cell must be "
                 "doubled. Set `quoting: false` if quotes are plain text in this file"
             )
+
+
+def _blank_rows(columns: list[pa.Array]) -> pa.Array | None:
+    blank = None
+    for column in columns:
+        here = pc.or_(arrays.is_empty(column), pc.utf8_is_space(column))
+        blank = here if blank is None else pc.and_(blank, here)
+        if not blank.true_count:
+            return None
+    return blank
 
 
 def _cut(lines: bytes, near: int) -> list[bytes]:

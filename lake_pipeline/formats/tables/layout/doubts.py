@@ -31,7 +31,7 @@ def check_header(grid: Grid, at: int, options: ReadOptions) -> None:
 
 
 def _refuse_record(grid: Grid, header: Row, below: Sequence[Row]) -> None:
-    if not has_values(header) or may_be_names(header) or headed_columns(header, below):
+    if not has_values(header) or may_be_names(header, below) or headed_columns(header, below):
         return
     kinds = [(index, found) for index, cell in enumerate(header.cells) if (found := kind(cell.strip())) in VALUES]
     if not below or any(kind(row.cell(index)) == found for row in below[:3] for index, found in kinds):
@@ -42,10 +42,16 @@ def _refuse_record(grid: Grid, header: Row, below: Sequence[Row]) -> None:
 
 
 def _refuse_title(grid: Grid, header: Row, below: Sequence[Row]) -> None:
-    """In a single column of text, only the empty row hints at which line is the header."""
-    if len(header.cells) > 1 or header is not grid.head[0] or len(below) < 2:
+    """Over a single column, or a table of text, there are only hints at which line is the header."""
+    if header is not grid.head[0] or len(below) < 2 or below[1].after_gap:
         return
-    if below[0].after_gap and not below[1].after_gap and kind(below[0].cell(0)) == "text":
+    first = below[0]
+    if len(header.cells) == 1:
+        may_be_title = first.after_gap or (" " in header.cell(0) and headed_columns(first, below[1:]))
+    else:
+        is_wider = bool(header.cell(0)) and weight(first) > weight(header)
+        may_be_title = first.after_gap and (is_wider or headed_columns(first, below[1:]))
+    if may_be_title and first.filled != header.filled and kind(first.filled[0]) == "text" and not has_values(first):
         raise Rejected(
             f"{grid.place(header.number)}: {shown(header.cell(0))} may be the header or a title above it; "
             f"set `header_row` to {header.number} or {below[0].number}"
@@ -76,7 +82,7 @@ def _is_second_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
         return False
     cells = [row.cell(index) for index in headed_columns(row, below) if row.cell(index) not in options.null_values]
     words = {cell for cell in cells if not re.search(r"\d", cell)}
-    if len(words) > 1 or any(map(_UNIT.fullmatch, cells)):
+    if (len(words) > 1 and len(below) > 1) or any(map(_UNIT.fullmatch, cells)):
         return True
     # Units stand only over values, and leave the columns that name a record empty.
     over_values = [index for index in range(len(row.cells)) if row.cell(index) and only_values(index, below)]

@@ -19,7 +19,8 @@ from lake_pipeline.formats.tables.workbook.xlsx import Package
 
 _NOTES = re.compile(
     r"\W*(notes?|read ?me|info(rmation(en)?)?|about|cover( sheet| page)?|legende?|instructions?|help|meta(data|daten)?"
-    r"|hinweise?|notizen|anleitung|deckblatt|erläuterung(en)?|примечани[ея]|инструкция|описание|справка)\W*",
+    r"|remarks|comments|change ?log|hinweise?|notiz(en)?|(an|be)merkung(en)?|kommentare|anleitung|deckblatt"
+    r"|erläuterung(en)?|примечани[ея]|комментарии|инструкция|описание|справка)[\W\d]*",
     re.I,
 )
 
@@ -87,12 +88,14 @@ def _with_table(sheets: list[Sheet], options: ReadOptions, detected: Detected) -
 
     def has_table(sheet: Sheet) -> bool:
         header, *below = sheet.head[find_header(sheet.head, options) :]
-        return weight(header) > 1 or len(below) > 30 or (len(below) > 1 and bool(headed_columns(header, below)))
+        is_list = len(below) > 30 and not _is_prose(sheet)
+        return weight(header) > 1 or is_list or (len(below) > 1 and bool(headed_columns(header, below)))
 
     tests: list[Callable[[Sheet], bool]] = [
         has_declared_columns,
         lambda sheet: not _NOTES.fullmatch(sheet.name),
         has_table,
+        lambda sheet: has_table(sheet) or not _is_prose(sheet),
     ]
     tables = filled
     if len(shaped := list(filter(has_table, filled))) == 1 and has_declared_columns(shaped[0]):
@@ -106,3 +109,7 @@ def _with_table(sheets: list[Sheet], options: ReadOptions, detected: Detected) -
     if others := [sheet.name for sheet in filled if sheet is not tables[0]]:
         detected.warn(f"sheets passed over: {listed(others)}")
     return tables[0]
+
+
+def _is_prose(sheet: Sheet) -> bool:
+    return 2 * sum(row.filled[0].count(" ") > 3 for row in sheet.head) >= len(sheet.head)
