@@ -126,6 +126,7 @@ def test_tables_that_invite_a_misreading(read, rejection, text, rows):
         ("a,b,c\nx,kg,EUR\nA,1,2\nB,3,4\n", ["line 2", "skip_rows: 1"], {"skip_rows": 1}, 2),
         ("a,b\n,kg\nA,1\nB,3\n", ["line 2", "skip_rows: 0"], {"skip_rows": 0}, 3),
         ("a,b,c\n,-,-\nA,1,2\nB,3,4\n", ["line 2", "skip_rows"], {"skip_rows": 1}, 2),
+        ("a,b,c\n-,,-\n1,x,2\n2,y,4\n", ["line 2", "skip_rows"], {"skip_rows": 1}, 2),
         ("# note\n" * 200 + TABLE, ["comments", "header_row"], {"header_row": 201}, 2),
         ("a,b\n--,--\nA,1\nB,3\n", ["line 2", "skip_rows"], {"skip_rows": 1}, 2),
         ("id,Q1,,Q2,\n,Jan,Feb,Apr,May\nA,1,2,3,4\n", ["line 2", "header_row"], {"header_row": 2}, 1),

@@ -87,7 +87,8 @@ def _is_second_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
     # Units stand only over values, and leave the columns that name a record empty.
     over_values = [index for index in range(len(row.cells)) if row.cell(index) and only_values(index, below)]
     is_bare = len(over_values) == len(row.filled) and not set(row.filled) <= set(options.null_values)
-    return (is_bare or bool(words)) and not row.cell(_first_filled(below[0]))
+    has_no_name = not row.cell(first := _first_filled(below[0])) or row.cell(first) == "-"
+    return (is_bare or bool(words)) and has_no_name
 
 
 def _first_filled(row: Row) -> int:
