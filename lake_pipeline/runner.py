@@ -11,7 +11,6 @@ from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.session import Observer
 from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.instance import open_instance
-from lake_pipeline.monitor import alerts
 from lake_pipeline.resources import LAKE_RUN, LakeRun
 from lake_pipeline.runs.failures import STOPPED, alert_failed_runs, reason_of
 from lake_pipeline.runs.liveness import fail_dead_runs, holding_lock
@@ -55,8 +54,6 @@ class Runner:
                 raise KeyboardInterrupt from None
         return result.success
 
-    def send_alerts(self, feeds: Iterable[str]) -> None:
-        """There may be no daemon to do it."""
-        alerts.send_rejections(self._config, feeds)
+    def alert_failures(self) -> None:
         if self._failed_runs:
             alert_failed_runs(self._instance, self._config, dg.RunsFilter(run_ids=self._failed_runs))

@@ -78,3 +78,23 @@ def test_each_row_is_joined_to_its_own_file(lake):
         ("3.csv", "3"): 50_000,
         ("4.csv", "4"): 1,
     }
+
+
+def test_text_is_not_read_with_types_that_it_was_not_loaded_with(lake):
+    lake.configure({"f": {}}).drop("f", {"a.csv": "id;sum\n1;1.250\n"})
+    lake.load("f")
+    lake.configure({"f": {"columns": {"sum": "decimal"}, "decimal": ","}})
+    with pytest.raises(ValueError, match="backfill it"):
+        read_feed("f", config=lake.config)
+    lake.backfill("f")
+    assert list(read_feed("f", config=lake.config)["sum"]) == [1250]
+
+
+def test_a_view_is_read_as_it_was_made_and_its_failures_are_not_passed_over(lake):
+    view = {"spec": lake.write("v.json", shift({"*": "&"})), "route_by": "a", "format": "parquet"}
+    lake.configure({"f": {"views": {"v": view}}}).drop("f", {"1.json": {"a": "x", "b": 1}, "2.json": {"a": []}})
+    lake.load("f")
+    lake.configure({"f": {"views": {"v": view | {"route_by": "q"}}}})
+    with pytest.raises(ValueError, match=r"failed on 2\.json"):
+        read_view("f", "v", config=lake.config)
+    assert list(read_view("f", "v", skip_failed=True, config=lake.config)) == ["b", "a", "partition_date"]

@@ -10,6 +10,7 @@ from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger
 from lake_pipeline.config.model import Feed
+from lake_pipeline.formats import TABLES
 from lake_pipeline.storage import Account
 
 Row = Mapping[str, str | int | None]
@@ -24,11 +25,11 @@ def table(rows: Sequence[Row]) -> dg.TableMetadataValue:
     names = list({name: None for row in shown for name in row})
     if len(rows) > len(shown):
         shown.append({names[0]: f"and {len(rows) - len(shown)} more; `lake-pipeline status` lists them"})
-    # The UI shows a missing value as nothing only in a column of text.
-    records = [
-        dg.TableRecord({name: "" if row.get(name) is None else str(row[name]) for name in names}) for row in shown
-    ]
-    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+    # Dagster takes a key such as __class__ for an order to build an object; a space in front does not show.
+    keys = {name: f" {name}" if name.startswith("__") else name for name in names}
+    cells = ({key: "" if row.get(name) is None else str(row[name]) for name, key in keys.items()} for row in shown)
+    schema = dg.TableSchema([dg.TableColumn(key) for key in keys.values()])
+    return dg.MetadataValue.table(list(map(dg.TableRecord, cells)), schema)
 
 
 def kind_of(place: Path | Account) -> str:
@@ -44,7 +45,7 @@ def lake(ledger: Ledger, feed: Feed) -> Metadata:
     found = ledger.deliveries()
     loaded = [delivery for delivery in found if delivery.status == "loaded"]
     columns = {name: None for delivery in loaded for name in delivery.columns}
-    is_table = any(delivery.format in ("csv", "excel") for delivery in loaded)
+    is_table = any(delivery.format in TABLES for delivery in loaded)
     types = {name: feed.columns.get(name, "string") if is_table else "json" for name in columns}
     return deliveries(found) | _contents(types, ledger.preview if loaded else [], sum(d.rows or 0 for d in loaded))
 

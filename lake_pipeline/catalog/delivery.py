@@ -44,8 +44,9 @@ class Delivery(msgspec.Struct, kw_only=True, gc=False):
         return "; ".join(filter(None, [(self.error or "").removeprefix(f"{self.source_name}: "), *self.warnings]))
 
 
-def file_id(feed: str, day: date, name: str, sha256: str) -> str:
-    return str(uuid.uuid5(_NAMESPACE, f"{feed}/{day}/{name}/{sha256}"))
+def file_id(container: str, day: date, name: str, sha256: str) -> str:
+    """The container stands for the feed, as it does in the archive, so that a feed can be renamed."""
+    return str(uuid.uuid5(_NAMESPACE, f"{container}/{day}/{name}/{sha256}"))
 
 
 def sha256_of(path: Path | str) -> str:

@@ -8,13 +8,17 @@ from typing import TypeVar
 import msgspec
 
 from lake_pipeline.catalog import paths
-from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
 from lake_pipeline.config.model import Config
-from lake_pipeline.storage import Store, open_store
+from lake_pipeline.storage import StorageError, Store, open_store
 
 State = TypeVar("State")
+
+
+class DamagedTable(StorageError):
+    pass
 
 
 class FeedCatalog:
@@ -44,6 +48,9 @@ class FeedCatalog:
     def archive_path(self, copy: Archived) -> str:
         return f"{self.container}/{copy.path}"
 
+    def is_as_sent(self, copy: Archived, sha256: str) -> bool:
+        return file_id(self.container, copy.day, copy.name, sha256) == copy.file_id
+
     def path_in_archive(self, delivery: Delivery) -> str:
         return delivery.archive_path.partition("/")[2]
 
@@ -51,8 +58,11 @@ class FeedCatalog:
         return self._read_state(self.paths.queue(), Queue) or Queue()
 
     def ledger(self, day: date) -> Ledger:
-        stored = self._read_state(self.paths.ledger(day), Ledger)
-        return stored or Ledger({row.file_id: Made(row) for row in self.table(day)})
+        try:
+            stored = self._read_state(self.paths.ledger(day), Ledger)
+            return stored or Ledger({row.file_id: Made(row) for row in self.table(day)})
+        except DamagedTable:
+            return Ledger()
 
     def view_ledger(self, view: str, day: date) -> ViewLedger:
         return self._read_state(self.paths.view_ledger(view, day), ViewLedger) or ViewLedger()
@@ -62,13 +72,20 @@ class FeedCatalog:
         found = filter(None, map(paths.day_of, self.lake.list(self.paths.tables())))
         return sorted({day for day in found if (first or date.min) <= day <= (last or date.max)})
 
+    def ledger_days(self) -> list[date]:
+        """Unlike `days`, also those on which no archive copy could be read."""
+        return sorted(map(paths.day_of_ledger, self.lake.list(self.paths.ledgers())))
+
     def table(self, day: date) -> list[Delivery]:
         file = self.lake.read(self.paths.table(day))
         if file is None:
             return []
         from lake_pipeline.catalog import table  # Arrow is slow to import, and a sensor never needs it
 
-        return table.decode(file, self.name, day)
+        try:
+            return table.decode(file, self.name, day)
+        except (ValueError, OSError):
+            raise DamagedTable(f"{self.paths.table(day)} is damaged; `backfill --force` makes it again") from None
 
     def deliveries(self, first: date | None = None, last: date | None = None) -> Iterator[Delivery]:
         for day in self.days(first, last):

@@ -26,6 +26,10 @@ class Archived(NamedTuple):
         stamp = f"{registered_at.astimezone(UTC):%Y%m%dT%H%M%S.%fZ}"
         return cls(registered_at, name, file_id, f"{archive_folder(day)}/{stamp}_{file_id}/{name}")
 
+    @property
+    def day(self) -> date:
+        return date.fromisoformat(self.path.partition("/")[0])
+
     @classmethod
     def parse(cls, path: str) -> Self | None:
         found = _ARCHIVED.fullmatch(path)
@@ -73,8 +77,11 @@ class FeedPaths:
     def queue(self) -> str:
         return f"_state/feeds/{self.feed}/queue.json"
 
+    def ledgers(self) -> str:
+        return f"_state/feeds/{self.feed}/lake"
+
     def ledger(self, day: date) -> str:
-        return f"_state/feeds/{self.feed}/lake/{day}.json"
+        return f"{self.ledgers()}/{day}.json"
 
     def view_ledger(self, view: str, day: date) -> str:
         return f"_state/feeds/{self.feed}/views/{view}/{day}.json"
@@ -100,10 +107,12 @@ def route_folder(field: str, value: str | None) -> str:
     return re.sub(r"\.$", "%2E", folder)  # Azure drops a closing dot
 
 
-def route_of(path: str) -> str | None:
-    """The value in a routed view file's folder."""
-    value = path.split("/")[-2].partition("=")[2]
-    return None if value == _NULL_ROUTE else unquote(value)
+def route_of(path: str) -> tuple[str, str | None] | None:
+    """The field and the value in a view file's folder, if it is routed."""
+    if not (folder := path.split("/")[4:-1]):
+        return None
+    field, _, value = folder[0].partition("=")
+    return unquote(field), None if value == _NULL_ROUTE else unquote(value)
 
 
 def file_id_of(path: str) -> str:
@@ -113,3 +122,7 @@ def file_id_of(path: str) -> str:
 def day_of(path: str) -> date | None:
     found = _DAY.search(path)
     return date.fromisoformat(found[1]) if found else None
+
+
+def day_of_ledger(path: str) -> date:
+    return date.fromisoformat(path.rpartition("/")[2].removesuffix(".json"))

@@ -54,7 +54,7 @@ def _storage(config: "Config", feeds: Sequence[str]) -> Iterator[Finding]:
             for store in stores.values():
                 store.check()
             absent = [str(name) for name, store in stores.items() if role == "input" and not store.exists()]
-            yield f"storage.{role}" + f" (not there yet: {', '.join(absent)})" * bool(absent), None
+            yield f"storage.{role} (not there yet: {', '.join(absent)})" if absent else f"storage.{role}", None
         except StorageError as error:
             yield f"storage.{role}", str(error)
 

@@ -32,7 +32,7 @@ def dev(port: int) -> None:
     with project.plain_errors():
         for feed in config.feeds if isinstance(config.storage.input, Path) else ():
             FeedCatalog(config, feed).input.prepare()  # so that there is a folder to drop files into
-    open_instance(config).dispose()
+        open_instance(config).dispose()
     os.environ["LAKE_CONFIG"] = str(path)
     os.chdir(os.environ["DAGSTER_HOME"])
     threading.Thread(target=reload_on_change, args=(path, _HOST, port), daemon=True).start()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date
 from typing import TYPE_CHECKING
 
 import click
@@ -22,19 +22,16 @@ def load(feeds: Sequence[str]) -> None:
 
 
 @click.command()
-@click.option("--from", "first", type=project.DAY, required=True, metavar="DAY", help="The first day, as 2026-01-31.")
-@click.option("--to", "last", type=project.DAY, required=True, metavar="DAY", help="The last day.")
+@project.day_options(required=True)
 @project.feed_option
 @click.option("--force", is_flag=True, help="Also make again what is up to date.")
-def backfill(first: datetime, last: datetime, feeds: Sequence[str], force: bool) -> None:
+def backfill(first: date, last: date, feeds: Sequence[str], force: bool) -> None:
     """Make what is missing or stale, from the archive."""
-    if first > last:
-        raise click.UsageError("--from is after --to")
     with _working(feeds) as work:
         start, today = work.config.start_date, work.config.today()
-        if last.date() < start or first.date() > today:
+        if last < start or first > today:
             raise click.UsageError(f"the partitions run from {start} to {today}")
-        work.backfill(max(first.date(), start), min(last.date(), today), force)
+        work.backfill(max(first, start), min(last, today), force)
 
 
 @contextmanager

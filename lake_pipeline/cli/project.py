@@ -1,9 +1,11 @@
 """The lake.yaml that a command works on, and its faults as exit statuses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -12,8 +14,29 @@ from lake_pipeline.config.file import ConfigError, config_path, parse_yaml
 if TYPE_CHECKING:
     from lake_pipeline.config.model import Config, Feed
 
-DAY = click.DateTime(["%Y-%m-%d"])
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_DAY = click.DateTime(["%Y-%m-%d"])
 feed_option = click.option("--feed", "feeds", multiple=True, metavar="FEED", help="Only this feed; may be repeated.")
+
+
+def day_options(required: bool) -> Callable[[Command], Command]:
+    """--from and --to, which arrive as the dates `first` and `last`."""
+
+    def as_date(context: click.Context, option: click.Parameter, moment: datetime | None) -> date | None:
+        day = moment.date() if moment else None
+        days = {"first": None, "last": None, **context.params, str(option.name): day}
+        first, last = days["first"], days["last"]
+        if isinstance(first, date) and isinstance(last, date) and first > last:
+            raise click.UsageError("--from is after --to")
+        return day
+
+    option = partial(click.option, type=_DAY, required=required, metavar="DAY", callback=as_date)
+    first, last = (
+        option("--from", "first", help="The first day, as 2026-01-31."),
+        option("--to", "last", help="The last."),
+    )
+    return lambda command: first(last(command))
 
 
 class WrongSetup(click.ClickException):

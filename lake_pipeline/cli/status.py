@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -18,8 +18,7 @@ _LISTED_PER_FEED = 20
 
 @click.command()
 @project.feed_option
-@click.option("--from", "first", type=project.DAY, metavar="DAY", help="The first day, as 2026-01-31.")
-@click.option("--to", "last", type=project.DAY, metavar="DAY", help="The last day.")
+@project.day_options(required=False)
 @click.option(
     "--status",
     "statuses",
@@ -31,8 +30,8 @@ _LISTED_PER_FEED = 20
 @click.option("--json", "as_json", is_flag=True, help="Print a delivery a line.")
 def status(
     feeds: Sequence[str],
-    first: datetime | None,
-    last: datetime | None,
+    first: date | None,
+    last: date | None,
     statuses: Sequence[str],
     with_paths: bool,
     as_json: bool,
@@ -43,15 +42,13 @@ def status(
     from lake_pipeline.monitor.health import health_of
     from lake_pipeline.monitor.report import reports
 
-    if first and last and first > last:
-        raise click.UsageError("--from is after --to")
     config = project.config()
     catalogs = [FeedCatalog(config, feed) for feed in project.feed_names(config, feeds)]
     with project.plain_errors():
         found = (
             report
             for catalog in catalogs
-            for day in catalog.days(first.date() if first else None, last.date() if last else None)
+            for day in catalog.days(first, last)
             for report in reports(catalog, day)
             if not statuses or report.delivery.status in statuses or ("failed" in statuses and report.has_failed())
         )
@@ -76,7 +73,7 @@ def _json_line(report: "Report") -> bytes:
 
 
 def _troubles(health: "Health") -> list[str]:
-    lines = [f"{name} is left in the input: it {reason}" for name, reason in health.left_waiting.items()]
+    lines = [f"{name} is left in the input: {reason}" for name, reason in health.left_waiting.items()]
     if len(lines) > _LISTED_PER_FEED:
         lines[_LISTED_PER_FEED:] = [f"{len(lines) - _LISTED_PER_FEED:,} more files are left in the input"]
     if health.storage_fault:

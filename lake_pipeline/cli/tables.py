@@ -37,7 +37,11 @@ def totals(reports: Sequence[Report]) -> str:
     counts["failed in a view"] = sum(bool(report.view_errors()) for report in reports)
     rows = sum(report.delivery.rows or 0 for report in reports if report.delivery.status == "loaded")
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return f"{len(reports):,} {'file' if len(reports) == 1 else 'files'}: {kinds}; {rows:,} rows in the lake."
+    return f"{_counted(len(reports), 'file')}: {kinds}; {_counted(rows, 'row')} in the lake."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _cells(report: Report) -> tuple[str, ...]:
@@ -65,4 +69,4 @@ def _paths(report: Report) -> Iterator[tuple[str, str]]:
     if report.delivery.lake_path:
         yield "lake", report.delivery.lake_path
     for first, *others in (result.paths for result in report.views.values() if result.paths):
-        yield "view", first + f" and {len(others)} more" * bool(others)
+        yield "view", f"{first} and {len(others)} more" if others else first

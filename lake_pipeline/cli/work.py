@@ -14,8 +14,9 @@ from lake_pipeline.cli.progress import Watcher
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.discover import Survey, settled, survey
 from lake_pipeline.ingest.workers import Workers
+from lake_pipeline.monitor import alerts
 from lake_pipeline.monitor.report import Report, reports
-from lake_pipeline.storage import open_store
+from lake_pipeline.storage import StorageError, open_store
 
 if TYPE_CHECKING:
     from lake_pipeline.runner import Runner
@@ -33,29 +34,37 @@ class Work:
         self._runner: Runner | None = None
         self._backfilled: list[tuple[FeedCatalog, date]] = []
         self._left: dict[str, Survey] = {}
+        self._errors: list[str] = []
 
     def load(self) -> None:
         if open_store(self.config.storage.lake, None).list(RUN_LOCKS):
             self._start()  # a run may have died, and starting marks it as failed
         for feed, catalog in self._catalogs.items():
+            try:
+                self._left[feed] = self._load(catalog)
+            except StorageError as error:
+                self._errors.append(f"{feed}: {error}")
+
+    def _load(self, catalog: FeedCatalog) -> Survey:
+        """Load a feed, and return what is left in its input."""
+        found = survey(catalog, datetime.now(UTC))
+        if names := [*(file.name for file in found.ready), *(entry.path for entry in found.settling)]:
+            self._workers.warm_up(names)
+            self._start()  # while fresh files settle
+        self._watcher.progress(f"{catalog.name}: files are settling", 0, len(found.settling))
+        found = settled(catalog, found, catalog.feed.settle_seconds)
+        for attempt in range(_ROUNDS):
+            days = found.days(datetime.now(UTC) if attempt else None)
+            if not days or not self._start().run(catalog.name, days):
+                break
             found = survey(catalog, datetime.now(UTC))
-            if names := [*(file.name for file in found.ready), *(entry.path for entry in found.settling)]:
-                self._workers.warm_up(names)
-                self._start()  # while fresh files settle
-            self._watcher.progress(f"{feed}: files are settling", 0, len(found.settling))
-            found = settled(catalog, found, catalog.feed.settle_seconds)
-            for attempt in range(_ROUNDS):
-                days = found.days(datetime.now(UTC) if attempt else None)
-                if not days or not self._start().run(feed, days):
-                    break
-                found = survey(catalog, datetime.now(UTC))
-            self._left[feed] = found
+        return found
 
     def backfill(self, first: date, last: date, force: bool) -> None:
         days = [first + timedelta(number) for number in range((last - first).days + 1)]
         for feed, catalog in self._catalogs.items():
             self._start().run(feed, days, force)
-            self._backfilled += [(catalog, day) for day in catalog.days(first, last)]
+            self._backfilled += [(catalog, day) for day in catalog.ledger_days() if first <= day <= last]
 
     def sum_up(self) -> bool:
         """Print what was done, and return whether all went well."""
@@ -70,12 +79,16 @@ class Work:
             for report in reports(catalog, day)
             if report.has_failed() and report.delivery.file_id not in self._watcher.files.get((catalog.name, day), ())
         ]
-        _print(made, still_failing)
-        faults = list(self._faults())
+        faults = [f"Error: {fault}" for fault in self._faults()]
+        if made or still_failing:
+            _print(made, still_failing)
+        elif not faults:
+            click.echo("Nothing to do.")
         for line in [*self._remarks(), *faults]:
             click.echo(tables.plain(line), err=True)
+        alerts.send_rejections(self.config, self._catalogs)  # there may be no daemon to do it
         if self._runner:
-            self._runner.send_alerts(self._catalogs)
+            self._runner.alert_failures()
         return not (faults or still_failing or any(report.has_failed() for report in made))
 
     def _start(self) -> "Runner":
@@ -87,14 +100,13 @@ class Work:
         return self._runner
 
     def _faults(self) -> Iterator[str]:
+        yield from self._errors
         for feed, reason in self._runner.failures.items() if self._runner else ():
-            yield f"Error: a run of {feed} failed; no file is lost. {reason}"
+            yield f"a run of {feed} failed; no file is lost. {reason}"
         for feed, found in self._left.items():
-            yield from (
-                f"Error: {feed}: {file.name} {file.claim.problem}" for file in found.ready if file.claim.problem
-            )
+            yield from (f"{feed}: {file.name}: {file.claim.problem}" for file in found.ready if file.claim.problem)
         for catalog, day in self._backfilled:
-            yield from (f"Error: {path} cannot be read: {why}" for path, why in catalog.ledger(day).unreadable.items())
+            yield from (f"{path}: {reason}" for path, reason in catalog.ledger(day).unreadable.items())
 
     def _remarks(self) -> Iterator[str]:
         for feed, found in self._left.items():
@@ -103,7 +115,10 @@ class Work:
                 f"not matching the pattern {pattern}": found.unmatched,
                 "still being written": [*found.being_written, *found.settling],
                 "with a temporary name": found.temporary,
+                "for the next load": [file.entry for file in found.ready if not file.claim.problem],
             }
+            for path, reason in self._catalogs[feed].input.passed_over.items():
+                yield f"{feed}: {path} is left in the input: {reason}"
             for reason, entries in left.items():
                 if entries:
                     yield f"{feed}: left in the input, {reason}: {_some(entry.path for entry in entries)}"
@@ -122,9 +137,9 @@ def _print(made: list[Report], still_failing: list[Report]) -> None:
         click.echo(tables.deliveries(listed, with_paths=listed is every))
     if len(listed) < len(every):
         click.echo("`lake-pipeline status` lists every file.")
-    click.echo(tables.totals(made) if made else "Nothing to do.")
+    click.echo(tables.totals(made) if made else "Nothing was stale; these files still fail.")
 
 
 def _some(names: Iterable[str]) -> str:
     every = sorted(names)
-    return ", ".join(every[:5]) + f" and {len(every) - 5} more" * (len(every) > 5)
+    return ", ".join(every) if len(every) <= 5 else f"{', '.join(every[:5])} and {len(every) - 5} more"

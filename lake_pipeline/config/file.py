@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-Place = tuple[str | int, ...]
+_QUOTING_HINT = ' Put quotes around a value that starts with * or %, as in "*.csv".'
+
+KeyPath = tuple[str | int, ...]
 
 
 class ConfigError(Exception):
@@ -15,13 +17,13 @@ def config_path(given: str | Path | None = None) -> Path:
     return Path(given or os.environ.get("LAKE_CONFIG") or "lake.yaml").absolute()
 
 
-def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
+def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[KeyPath, int]]:
     """The file's settings, and the line of each key."""
     import yaml
 
-    lines: dict[Place, int] = {}
+    lines: dict[KeyPath, int] = {}
 
-    def note_lines(node: yaml.Node | None, place: Place) -> None:
+    def note_lines(node: yaml.Node | None, place: KeyPath) -> None:
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             here, line = (*place, str(key.value)), key.start_mark.line + 1
             if here in lines:
@@ -29,6 +31,8 @@ def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
             lines[here] = line
             if key.tag != "tag:yaml.org,2002:merge":
                 key.tag = "tag:yaml.org,2002:str"  # a column may be called No or 2026
+            if value.tag == "tag:yaml.org,2002:timestamp":
+                value.tag = "tag:yaml.org,2002:str"  # so that a wrong date is reported with its key
             if value.start_mark.index > key.start_mark.index:  # not an alias of something seen before
                 note_lines(value, here)
 
@@ -41,7 +45,7 @@ def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
         raise ConfigError(f"{path} does not exist. Run `lake-pipeline init`, or name it with --config.") from None
     except yaml.MarkedYAMLError as error:  # its own text would quote the line, and that may hold a secret
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = ' Put quotes around a value that starts with * or %, as in "*.csv".' * ("scanning" in str(error.context))
+        hint = _QUOTING_HINT if "scanning" in str(error.context) else ""
         raise ConfigError(f"{path}:{line}: not valid YAML: {error.problem}.{hint}") from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise ConfigError(f"{path}: {error}") from None
@@ -50,5 +54,5 @@ def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
     return settings, lines
 
 
-def dotted(place: Place) -> str:
+def dotted(place: KeyPath) -> str:
     return ".".join(map(str, place))

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from lake_pipeline.config.file import ConfigError, Place, config_path, dotted, parse_yaml
+from lake_pipeline.config.file import ConfigError, KeyPath, config_path, dotted, parse_yaml
 from lake_pipeline.config.model import Alerts, Config, Feed, Storage, View
 from lake_pipeline.storage import Account
 
@@ -41,7 +41,7 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
 
 
-def _explain(fault: ErrorDetails, path: Path, lines: dict[Place, int]) -> str:
+def _explain(fault: ErrorDetails, path: Path, lines: dict[KeyPath, int]) -> str:
     place = tuple(part for part in fault["loc"] if not str(part).startswith("["))
     line = next((f":{lines[place[:end]]}" for end in range(len(place), 0, -1) if place[:end] in lines), "")
     if fault["type"] == "extra_forbidden":

@@ -1,5 +1,6 @@
 """What lake.yaml may hold."""
 
+import os
 import re
 from datetime import UTC, date, datetime
 from itertools import combinations
@@ -17,14 +18,14 @@ from pydantic import (
     Field,
     Tag,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
-from lake_pipeline.config.patterns import compile_date_pattern
+from lake_pipeline.config.patterns import compile_date_pattern, matches
 from lake_pipeline.formats.options import LakeFormat, ReadOptions
 from lake_pipeline.storage import Account
-
-_AZURE_CONTAINER = re.compile(r"(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*")
+from lake_pipeline.storage.account import CONTAINER_NAME, VariableName
 
 
 def _shaped(regex: str, rule: str) -> AfterValidator:
@@ -55,19 +56,34 @@ def _date_pattern(pattern: str) -> str:
     return pattern
 
 
+def _glob(pattern: str | list[str]) -> str | list[str]:
+    if re.search(r"\{.*,.*\}", pattern if isinstance(pattern, str) else ""):
+        raise ValueError('for several kinds of file give a list, as in ["*.csv", "*.xlsx"]')
+    return pattern
+
+
+def _day(given: Any) -> Any:
+    if isinstance(given, int):  # pydantic would take it for seconds since 1970
+        raise ValueError("write it like 2026-01-31")
+    return given
+
+
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context["folder"] if info.context else Path.cwd(), path.expanduser())
+    return Path(info.context["folder"] if info.context else Path.cwd(), os.path.expanduser(path))
 
 
 def _folder(place: Any) -> Any:
-    if "://" in str(place):
+    if re.search(
+        r"://|\.core\.windows\.net|(AccountKey|SharedAccessSignature|UseDevelopmentStorage)=", str(place), re.I
+    ):
         raise ValueError("an Azure account is written as {account_url: URL, key_env: NAME}")
+    if re.search(r"(^|/)\$|\$\{", str(place)):
+        raise ValueError("variables are not expanded in a folder's name; write the path out")
     return place
 
 
 Name = Annotated[str, _shaped(r"[A-Za-z]\w{0,62}", "a name is a letter, then letters, digits or underscores")]
 Container = Annotated[str, _shaped(r"[A-Za-z0-9][\w .-]*", "a container is one plain folder name")]
-Variable = Annotated[str, _shaped(r"[A-Za-z_]\w*", "give the name of an environment variable, not its value")]
 Cron = Annotated[str, AfterValidator(_cron)]
 LocalPath = Annotated[Path, AfterValidator(_beside_config)]
 Place = Annotated[
@@ -86,28 +102,39 @@ class View(Section):
     format: Literal["jsonl", "parquet", "csv", "xlsx"] = "jsonl"
     route_by: str | None = Field(None, min_length=1)
     max_routes: int = Field(1000, ge=1)
-    max_document_mb: float = Field(256, gt=0)
+    max_document_mb: float = Field(256, gt=0, le=1e7)
     lookups: dict[str, LocalPath] = {}
+
+    @field_validator("route_by")
+    @classmethod
+    def _not_the_partition(cls, field: str | None) -> str | None:
+        if field and field.lower() == "partition_date":
+            raise ValueError("the view's folders are by partition_date already; give the field another name")
+        return field
 
 
 class Feed(ReadOptions):
     container: Container | None = None
-    pattern: str = "*"
+    pattern: Annotated[str | list[str], AfterValidator(_glob)] = "*"
     date_from_name: Annotated[str, AfterValidator(_date_pattern)] | None = None
     resend: Literal["keep", "replace"] = "keep"
     sensor: bool = True
     schedule: Cron = "0 2 * * *"
     expect: Cron | None = None
-    settle_seconds: float = Field(2, ge=0)
-    max_wait_minutes: float = Field(30, gt=0)
+    settle_seconds: float = Field(2, ge=0, le=1e7)
+    max_wait_minutes: float = Field(30, gt=0, le=1e7)
     lake_format: LakeFormat = "csv"
-    views: dict[Name, View] = {}
+    views: Annotated[dict[Name, View], BeforeValidator(lambda views: views or {})] = {}
 
     @model_validator(mode="after")
     def _views_have_records(self) -> Self:
         if self.format == "raw" and self.views:
             raise ValueError("a raw feed is copied unread, so it can have no views")
         return self
+
+    def takes(self, name: str) -> bool:
+        patterns = [self.pattern] if isinstance(self.pattern, str) else self.pattern
+        return any(matches(pattern, name) for pattern in patterns)
 
     def reading(self) -> ReadOptions:
         return ReadOptions.model_construct(**{name: getattr(self, name) for name in ReadOptions.model_fields})
@@ -120,11 +147,11 @@ class Storage(Section):
 
 
 class Alerts(Section):
-    webhook_env: Variable
+    webhook_env: VariableName
 
 
 class Config(Section):
-    start_date: date
+    start_date: Annotated[date, BeforeValidator(_day)]
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     storage: Storage = Field(default={})  # type: ignore[assignment]  # validated, so relative to the file
     plugins: list[str] = []
@@ -179,6 +206,6 @@ def _address(place: Path | Account, container: str | None) -> str:
     if isinstance(place, Path):
         return f"{(place / (container or '')).resolve()}/"
     container = container or place.container
-    if not _AZURE_CONTAINER.fullmatch(container):
+    if not CONTAINER_NAME.fullmatch(container):
         raise ValueError(f"Azure needs `container` to be 3 to 63 small letters, digits and hyphens, not {container!r}")
     return f"{place.account_url.rstrip('/')}/{container}/"

@@ -27,8 +27,8 @@ def matches(pattern: str, name: str) -> bool:
 
 
 def date_in_name(pattern: str, name: str) -> date | None:
-    regex, directives = compile_date_pattern(pattern)
-    found = regex.fullmatch(_subject(pattern, name))
+    regexes, directives = compile_date_pattern(pattern)
+    found = next(filter(None, (regex.fullmatch(_subject(pattern, name)) for regex in regexes)), None)
     try:
         return datetime.strptime(" ".join(found.groups()), directives).date() if found else None
     except ValueError:
@@ -36,8 +36,8 @@ def date_in_name(pattern: str, name: str) -> date | None:
 
 
 @cache
-def compile_date_pattern(pattern: str) -> tuple[re.Pattern[str], str]:
-    """A regex with a group for each directive, and the strptime format of those groups."""
+def compile_date_pattern(pattern: str) -> tuple[list[re.Pattern[str]], str]:
+    """Regexes with a group for each directive, the likelier first, and the strptime format of those groups."""
     tokens = re.findall("%.?|.", pattern)
     directives = [token for token in tokens if token.startswith("%") and token != "%%"]
     known = " ".join(token for token in _PARTS if token[-1].isalpha())
@@ -49,7 +49,9 @@ def compile_date_pattern(pattern: str) -> tuple[re.Pattern[str], str]:
     first = tokens.index(directives[0])
     if first and tokens[first - 1] == "*":
         parts[first] = r"(?<!\d)" + parts[first]  # a date does not start in the middle of a number
-    return re.compile("".join(parts), re.IGNORECASE | re.DOTALL), " ".join(directives)
+    end = tokens.index(directives[-1]) + 1
+    ends_the_number = [*parts[:end], r"(?!\d)", *parts[end:]]
+    return [re.compile("".join(each), re.I | re.S) for each in (ends_the_number, parts)], " ".join(directives)
 
 
 def _subject(pattern: str, name: str) -> str:

@@ -7,7 +7,15 @@ reads JSON and XML. The heavy libraries are imported only once a file needs them
 from lake_pipeline.formats.detected import Detected
 from lake_pipeline.formats.errors import Rejected, TooLarge
 from lake_pipeline.formats.options import ReadOptions
-from lake_pipeline.formats.reader import TABLES, convert, json_lines, modules_for, read_document, write_json_lines
+from lake_pipeline.formats.reader import (
+    TABLES,
+    convert,
+    is_table,
+    json_lines,
+    modules_for,
+    read_document,
+    write_json_lines,
+)
 
 # Raise this when the same file and options would give another lake file: it makes the loaded ones stale.
 VERSION = 1
@@ -20,6 +28,7 @@ __all__ = [
     "Rejected",
     "TooLarge",
     "convert",
+    "is_table",
     "json_lines",
     "modules_for",
     "read_document",

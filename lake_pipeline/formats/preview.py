@@ -13,10 +13,13 @@ _HEAD = 1 << 17  # no more than the csv module takes as one field
 
 
 def preview(path: Path, suffix: str) -> list[dict[str, str | None]]:
-    return [
-        {str(name): _cell(value) for name, value in islice(_as_row(record).items(), _COLUMNS)}
-        for record in islice(_records(path, suffix), _ROWS)
-    ]
+    try:
+        return [
+            {_cell(name) or "": _cell(value) for name, value in islice(_as_row(record).items(), _COLUMNS)}
+            for record in islice(_records(path, suffix), _ROWS)
+        ]
+    except Exception:  # no value in a file may stop its load by being hard to show
+        return []
 
 
 def _records(path: Path, suffix: str) -> Iterable[object]:

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lake_pipeline.formats.detected import Detected
 from lake_pipeline.formats.errors import Rejected, shown
+from lake_pipeline.formats.hive import PARTITION, beside_partition
 from lake_pipeline.formats.options import MB, Format, LakeFormat, ReadOptions
 from lake_pipeline.formats.source import Source
 
@@ -50,6 +51,12 @@ def convert(source: Path, name: str, options: ReadOptions, lake_format: LakeForm
             detected.suffix = f".{lake_format}"
         else:
             _write(_lines(file, options, detected), target, detected)
+    if (names := beside_partition(detected.columns)) != detected.columns:
+        if detected.format in TABLES:
+            detected.columns = names
+            detected.warn(f"the column {PARTITION} has a number added in the lake, whose folders have that name")
+        else:
+            detected.warn(f"a query by folders hides the field {PARTITION} behind the folder's day")
     return detected
 
 
@@ -68,7 +75,9 @@ def write_json_lines(source: Path, name: str, options: ReadOptions, target: Path
     return detected
 
 
-def read_document(source: Path, name: str, options: ReadOptions, max_bytes: int) -> object:
+def read_document(
+    source: Path, name: str, options: ReadOptions, max_bytes: int, fraction: Callable[[str], object] | None = None
+) -> object:
     """The whole file as JSON values: JSON and XML as they stand, tables and JSON Lines as a list of records."""
     from lake_pipeline.formats.documents.lines import decode_lines
 
@@ -83,14 +92,17 @@ def read_document(source: Path, name: str, options: ReadOptions, max_bytes: int)
     with _naming(name):
         detected = _format(name, options)
         file = Source(source, name, options, max_bytes)
-        records = decode_lines(_lines(file, options, detected, whole=True))
+        records = decode_lines(_lines(file, options, detected, whole=True), fraction)
     return records[0] if detected.format in ("json", "xml") else records
 
 
 def modules_for(name: str) -> list[str]:
     """The slow imports that reading a file of this name will probably take, for a caller with time to spare."""
-    is_table = EXTENSIONS.get(_extension(name)) in TABLES
-    return [f"{__package__}.tables.writers", "chardet"] if is_table else []
+    return [f"{__package__}.tables.writers", "chardet"] if is_table(name) else []
+
+
+def is_table(name: str) -> bool:
+    return EXTENSIONS.get(_extension(name)) in TABLES
 
 
 def _extension(name: str) -> str:

@@ -15,8 +15,10 @@ from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.config.loader import as_config, nearest
 from lake_pipeline.config.model import Config
+from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.frames import parsing
+from lake_pipeline.ingest.load import types_version
 from lake_pipeline.storage import FileProblem, StorageError
 
 Day = date | str | None
@@ -35,23 +37,29 @@ def read_feed(
     catalog = _catalog(config, feed)
     if catalog.feed.format == "raw":
         raise ValueError(f"{feed} is a raw feed and has no records; read_metadata gives each file's lake_path")
-    files = [_File(found.lake_path, found) for found in catalog.deliveries(_day(start), _day(end)) if found.lake_path]
-    frame, lengths = _read(catalog, files, catalog.feed.columns)
+    files = [file for day in catalog.days(_day(start), _day(end)) for file in _lake_files(catalog, day)]
+    types = dict(zip(beside_partition(catalog.feed.columns), catalog.feed.columns.values(), strict=True))
+    frame, lengths = _read(catalog, files, types)
     return _joined(frame, files, lengths, with_metadata)
 
 
 def read_view(
-    feed: str, view: str, start: Day = None, end: Day = None, *, with_metadata: bool = False, config: Setup = None
+    feed: str,
+    view: str,
+    start: Day = None,
+    end: Day = None,
+    *,
+    with_metadata: bool = False,
+    skip_failed: bool = False,
+    config: Setup = None,
 ) -> pd.DataFrame:
-    """A view's records, as `read_feed` gives a feed's."""
+    """A view's records, as `read_feed` gives a feed's. A file on which the view failed is an error unless skipped."""
     catalog = _catalog(config, feed)
     if view not in catalog.feed.views:
         raise ValueError(f"{feed} has no view {view!r}. {nearest(view, catalog.feed.views)}")
-    files = [file for day in catalog.days(_day(start), _day(end)) for file in _view_files(catalog, view, day)]
+    days = catalog.days(_day(start), _day(end))
+    files = [file for day in days for file in _view_files(catalog, view, day, skip_failed)]
     frame, lengths = _read(catalog, files, {})
-    settings = catalog.feed.views[view]
-    if (field := settings.route_by) and settings.format == "parquet":  # which has it in the folder's name
-        frame[field] = pd.Series([paths.route_of(file.path) for file in files], dtype="str").repeat(lengths).array
     return _joined(frame, files, lengths, with_metadata)
 
 
@@ -75,12 +83,29 @@ def _day(day: Day) -> date | None:
     return day and date(day.year, day.month, day.day)  # it may be a datetime
 
 
-def _view_files(catalog: FeedCatalog, view: str, day: date) -> Iterator[_File]:
+def _lake_files(catalog: FeedCatalog, day: date) -> Iterator[_File]:
+    has_types, version = bool(catalog.feed.columns), types_version(catalog.feed)
+    ledger = catalog.ledger(day)
+    for delivery in ledger.deliveries():
+        if path := delivery.lake_path:
+            # A CSV file has no types of its own, and 1.250 as it was sent must not be read as a declared 1.250.
+            if (
+                has_types
+                and path.endswith(".csv")
+                and not ledger.files[delivery.file_id].fingerprint.startswith(version)
+            ):
+                raise ValueError(f"{day} was not loaded with the `columns` that {catalog.name} has now; backfill it")
+            yield _File(path, delivery)
+
+
+def _view_files(catalog: FeedCatalog, view: str, day: date, skip_failed: bool) -> Iterator[_File]:
     results = catalog.view_ledger(view, day).files
-    for delivery in catalog.table(day):
-        if delivery.lake_path and delivery.file_id not in results:
-            raise ValueError(f"the view {view} has not been made for {day}; backfill that day")
-        yield from (_File(path, delivery) for path in (results[delivery.file_id].paths if delivery.lake_path else ()))
+    for delivery in filter(lambda delivery: delivery.lake_path, catalog.ledger(day).deliveries()):
+        if (result := results.get(delivery.file_id)) is None:
+            raise ValueError(f"the view {view} has not been made for {day}; backfill it")
+        if result.error and not skip_failed:
+            raise ValueError(f"{view} failed on {delivery.source_name} of {day}: {result.error}. See `skip_failed`.")
+        yield from (_File(path, delivery) for path in result.paths)
 
 
 def _metadata(deliveries: Sequence[Delivery]) -> pd.DataFrame:
@@ -102,12 +127,21 @@ def _read(
     frames: list[pd.DataFrame] = []
     lengths: list[int] = []
     with tempfile.TemporaryDirectory() as scratch:
-        for suffix, group in groupby(files, lambda file: file.path.rpartition(".")[2]):
-            local = list(_fetched(catalog, [file.path for file in group], Path(scratch)))
-            frame, rows = parsing.read(suffix, local, types)
+        for (suffix, field), group in groupby((file.path for file in files), _kind):
+            wanted = list(group)
+            frame, rows = parsing.read(suffix, list(_fetched(catalog, wanted, Path(scratch))), types)
+            if field and suffix == "parquet":  # which has it in the folder's name alone
+                values = [route[1] for route in map(paths.route_of, wanted) if route]
+                frame[field] = pd.Series(values, dtype="str").repeat(rows).array
             frames.append(frame)
             lengths += rows
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(types)), lengths
+
+
+def _kind(path: str) -> tuple[str, str | None]:
+    """A file's format, and the field that it is routed by."""
+    route = paths.route_of(path)
+    return path.rpartition(".")[2], route and route[0]
 
 
 def _fetched(catalog: FeedCatalog, wanted: Sequence[str], scratch: Path) -> Iterator[Path]:

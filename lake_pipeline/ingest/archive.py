@@ -1,6 +1,6 @@
 """The first step: an untouched copy of each waiting file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import chain
 from pathlib import Path
@@ -18,17 +18,19 @@ _TICK = timedelta(microseconds=1)
 class DayArchive:
     def __init__(self, copies: list[Archived]) -> None:
         self.copies = copies
-        self.ids = {copy.file_id for copy in copies}
-        self.latest = {copy.name: copy for copy in copies}
+        self._by_id = {copy.file_id: copy for copy in copies}
+        self._latest = {copy.name: copy for copy in copies}
 
-    def add(self, waiting: Waiting, guid: str, replaces: bool) -> Archived | None:
-        """The place for a new copy, or None if the archive has this delivery already."""
-        latest = self.latest.get(waiting.name)
+    def copy_of(self, waiting: Waiting, replaces: bool) -> Archived | None:
+        """The copy that this delivery has already."""
+        copy = self._by_id.get(waiting.claim.file_id or "")
         # Where the last file sent wins, an old one sent again is copied again: the archive alone must show the order.
-        if guid in self.ids and not (replaces and latest and latest.file_id != guid):
-            return None
-        moment = max(waiting.claim.seen_at, latest.registered_at + _TICK) if latest else waiting.claim.seen_at
-        self.copies.append(Archived.new(waiting.claim.day, moment, waiting.name, guid))
+        return None if replaces and copy != self._latest.get(waiting.name) else copy
+
+    def add(self, waiting: Waiting) -> Archived:
+        claim, latest = waiting.claim, self._latest.get(waiting.name)
+        moment = max(claim.seen_at, latest.registered_at + _TICK) if latest else claim.seen_at
+        self.copies.append(Archived.new(claim.day, moment, waiting.name, str(claim.file_id)))
         return self.copies[-1]
 
 
@@ -57,22 +59,34 @@ def _record_claims(session: Session, found: Survey) -> None:
 
 
 def _archive(session: Session, batch: Sequence[Waiting], archives: dict[date, DayArchive]) -> None:
-    catalog = session.catalog
+    catalog, replaces = session.catalog, session.catalog.feed.resend == "replace"
     with catalog.archive.scratch() as scratch:
-        files: dict[str, Path] = {}
-        for file, snapshot in zip(batch, catalog.input.snapshot([file.entry for file in batch], scratch), strict=True):
-            claim = file.claim
-            if isinstance(snapshot, FileChanged):
-                continue  # it is seen afresh once it has settled again
-            if isinstance(snapshot, FileProblem):
-                claim.problem, claim.tried_at = f"cannot be read: {snapshot}", session.run.clock()
-                continue
-            guid = file_id(catalog.name, claim.day, file.name, sha256_of(snapshot))
-            if claim.file_id not in (None, guid):
-                del session.queue.claims[file.name]  # other bytes than were claimed: a new delivery, with its own day
-                continue
-            # The queue is saved only after the copy is durable, and the input is deleted only by this version.
-            claim.file_id, claim.version, claim.problem, claim.tried_at = guid, file.entry.version, None, None
-            if copy := archives[claim.day].add(file, guid, catalog.feed.resend == "replace"):
-                files[copy.path] = snapshot
-        session.put(catalog.archive, files)
+        snapshots = list(_snapshots(session, batch, scratch))
+        copies = [copy for file, _ in snapshots if (copy := archives[file.claim.day].copy_of(file, replaces))]
+        # The input is deleted on the strength of an earlier copy only if that copy is sound.
+        sound = {
+            copy.file_id
+            for copy, local in zip(copies, catalog.archive.fetch([copy.path for copy in copies], scratch), strict=True)
+            if isinstance(local, Path) and catalog.is_as_sent(copy, sha256_of(local))
+        }
+        new = [(file, snapshot) for file, snapshot in snapshots if file.claim.file_id not in sound]
+        session.put(catalog.archive, {archives[file.claim.day].add(file).path: snapshot for file, snapshot in new})
+
+
+def _snapshots(session: Session, batch: Sequence[Waiting], scratch: Path) -> Iterator[tuple[Waiting, Path]]:
+    """A private copy of each file that can be read, with its GUID noted in its claim."""
+    catalog = session.catalog
+    for file, snapshot in zip(batch, catalog.input.snapshot([file.entry for file in batch], scratch), strict=True):
+        claim = file.claim
+        if isinstance(snapshot, FileChanged):
+            continue  # it is seen afresh once it has settled again
+        if isinstance(snapshot, FileProblem):
+            claim.problem, claim.tried_at = str(snapshot), session.run.clock()
+            continue
+        guid = file_id(catalog.container, claim.day, file.name, sha256_of(snapshot))
+        if claim.file_id not in (None, guid):
+            del session.queue.claims[file.name]  # other bytes than were claimed: a new delivery, with its own day
+            continue
+        # The queue is saved only after the copy is durable, and the input is deleted only by this version.
+        claim.file_id, claim.version, claim.problem, claim.tried_at = guid, file.entry.version, None, None
+        yield file, snapshot

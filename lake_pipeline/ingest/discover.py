@@ -47,7 +47,7 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
         patience = feed.settle_seconds if entry.size else max(feed.settle_seconds, store.empty_file_grace)
         if _TEMPORARY.search(entry.path):
             found.temporary.append(entry)
-        elif not patterns.matches(feed.pattern, entry.path):
+        elif not feed.takes(entry.path):
             found.unmatched.append(entry)
         elif patience and (left := entry.changed_at + patience - now.timestamp()) > 0:
             found.settling[entry] = left
@@ -78,6 +78,8 @@ def named_day(catalog: FeedCatalog, name: str) -> date | None:
 def _claim(catalog: FeedCatalog, queue: Queue, entry: Entry, name: str, now: datetime) -> Claim:
     known = queue.claims.get(name)
     # A new version may be the archived file with other permissions or tags; its hash will tell.
+    if known and not known.file_id and known.day < catalog.config.start_date:
+        known = None  # no run could take it on that day any more
     if known and (known.version == entry.version or (known.file_id and known.size == entry.size)):
         return known
     today, named = catalog.config.day_of(now), named_day(catalog, name)

@@ -1,9 +1,10 @@
 """One day of a feed's lake beside its archive: which files are stale, which superseded, and what became of each."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
@@ -12,6 +13,9 @@ from lake_pipeline.catalog.state import Made
 from lake_pipeline.formats import Detected
 from lake_pipeline.ingest.discover import named_day
 from lake_pipeline.ingest.session import Session
+
+ALTERED = "the archive copy is not the file that was sent to this container; send the file again for its day"
+_MISSING = "the copy is missing from the archive, so its day cannot be made again"
 
 
 class Converted(NamedTuple):
@@ -31,9 +35,22 @@ class LakeDay:
         self._outranked: set[str] = set()  # names of which a later sending has loaded
         self._present = set(catalog.lake.list(catalog.paths.data_folder(day)))
         self.ledger = catalog.ledger(day)
+        self._made_by = {guid: made.fingerprint for guid, made in self.ledger.files.items()}
         # A delivery that was sent again has two copies; the later one counts.
-        copies = sorted({copy.file_id: copy for copy in catalog.archived(day)}.values())
-        self.generations = _generations(copies) if self._replaces else [copies]
+        copies = {copy.file_id: copy for copy in catalog.archived(day)}
+        lost = [made.delivery for guid, made in self.ledger.files.items() if guid not in copies]
+        self.has_news = self._note_lost(copies.values(), lost)
+        lost_copies = (Archived.parse(catalog.path_in_archive(delivery)) for delivery in lost)
+        self._unjudged = sorted([*copies.values(), *filter(None, lost_copies)])
+
+    def next_copies(self) -> list[Archived]:
+        """The copies whose standing is now known. An older one of a name waits until the newer has loaded, or not."""
+        copies, self._unjudged = self._unjudged, []
+        if not self._replaces:
+            return copies
+        newest = {copy.name: copy for copy in copies}
+        self._unjudged = [copy for copy in copies if copy.name not in self._outranked and copy != newest[copy.name]]
+        return [copy for copy in copies if copy.name in self._outranked or copy == newest[copy.name]]
 
     def is_stale(self, copy: Archived) -> bool:
         made = self.ledger.files.get(copy.file_id)
@@ -46,9 +63,9 @@ class LakeDay:
             or (delivery.lake_path is not None and delivery.lake_path not in self._present)
         )
 
-    def outrank_with(self, generation: Iterable[Archived]) -> None:
+    def outrank_with(self, copies: Iterable[Archived]) -> None:
         """Let these files supersede the earlier ones of their names, unless they were rejected."""
-        for copy in generation if self._replaces else ():
+        for copy in copies if self._replaces else ():
             made = self.ledger.files.get(copy.file_id)
             if made is None or made.delivery.status != "rejected":
                 self._outranked.add(copy.name)
@@ -60,9 +77,8 @@ class LakeDay:
 
     def record(self, copy: Archived, result: Converted) -> str | None:
         """Enter a conversion in the ledger. Returns where its file belongs, if it belongs in the lake."""
-        known = self.ledger.files.get(copy.file_id)
-        if known and known.delivery.sha256 != result.sha256:
-            self.cannot_read(copy, "it is no longer the file that was sent")
+        if not self._catalog.is_as_sent(copy, result.sha256):
+            self.cannot_read(copy, ALTERED)
             return None
         delivery = self._describe(copy, result)
         self.ledger.files[copy.file_id] = Made(delivery, self._version)
@@ -70,9 +86,24 @@ class LakeDay:
         return delivery.lake_path
 
     def cannot_read(self, copy: Archived, reason: str) -> None:
-        self.ledger.unreadable[self._catalog.archive_path(copy)] = reason
-        if claim := self._session.queue.claims.get(copy.name):
-            claim.problem, claim.tried_at = f"has an unreadable archive copy: {reason}", self._session.run.clock()
+        """What was made from the copy stays as it is, unless a later file supersedes it."""
+        self.ledger.unreadable.setdefault(self._catalog.archive_path(copy), reason)
+        if made := self.ledger.files.get(copy.file_id):
+            made.fingerprint = self._made_by[copy.file_id]
+            if copy.name in self._outranked and made.delivery.status != "superseded":
+                delivery = replace(made.delivery, status="superseded", lake_path=None, loaded_at=None)
+                self.ledger.files[copy.file_id] = Made(delivery, self._version)
+        claim = self._session.queue.claims.get(copy.name)
+        if claim and claim.file_id == copy.file_id:
+            claim.problem, claim.tried_at = f"its archive copy is of no use: {reason}", self._session.run.clock()
+
+    def _note_lost(self, copies: Iterable[Archived], lost: list[Delivery]) -> bool:
+        """Bring the list of unreadable copies up to date with the archive, and return whether that changed it."""
+        before = self.ledger.unreadable
+        listed = set(map(self._catalog.archive_path, copies)) if before else set()
+        self.ledger.unreadable = {path: why for path, why in before.items() if path in listed and why != _MISSING}
+        self.ledger.unreadable |= {delivery.archive_path: _MISSING for delivery in lost}
+        return self.ledger.unreadable != before
 
     def _describe(self, copy: Archived, result: Converted) -> Delivery:
         delivery = Delivery(
@@ -106,13 +137,3 @@ class LakeDay:
         if named:
             return [f"the date in the name, {named}, was outside the partitions; the file is under the day it arrived"]
         return [f"the name has no date like {pattern}; the file is under the day it arrived"]
-
-
-def _generations(oldest_first: list[Archived]) -> list[list[Archived]]:
-    """The newest copy of every name, then the one before it, and so on."""
-    later_sendings = Counter(copy.name for copy in oldest_first)
-    generations = defaultdict(list)
-    for copy in oldest_first:
-        later_sendings[copy.name] -= 1
-        generations[later_sendings[copy.name]].append(copy)
-    return [generations[age] for age in range(len(generations))]

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from itertools import zip_longest
 from pathlib import Path
 
 from lake_pipeline import formats
@@ -31,18 +30,24 @@ Stale = tuple[LakeDay, Archived]
 def reading_version(feed: Feed) -> str:
     """Changes when the same archive would give other lake files or metadata."""
     options = feed.reading().model_dump(exclude_defaults=True, mode="json")
-    return fingerprint(options, feed.lake_format, feed.date_from_name, formats.VERSION, FORMAT_VERSION)
+    reading = fingerprint(options, feed.lake_format, feed.date_from_name, formats.VERSION, FORMAT_VERSION)
+    return f"{types_version(feed)}-{reading}"
+
+
+def types_version(feed: Feed) -> str:
+    """The start of `reading_version`: it tells whether a lake file's text is spelt for these declared types."""
+    return fingerprint(sorted(feed.columns.items()))[:8]
 
 
 def load_days(session: Session, days: Sequence[date]) -> dict[date, Ledger]:
     version = reading_version(session.catalog.feed)
     lake_days = for_each_day(days, lambda day: LakeDay(session, day, version)).values()
-    for generation in zip_longest(*(day.generations for day in lake_days), fillvalue=()):
-        of_days = list(zip(lake_days, generation, strict=True))
-        if stale := [(day, copy) for day, copies in of_days for copy in copies if day.is_stale(copy)]:
+    while judged := {day: copies for day in lake_days if (copies := day.next_copies())}:
+        if stale := [(day, copy) for day, copies in judged.items() for copy in copies if day.is_stale(copy)]:
             _remake(session, stale)
-        for day, copies in of_days:
+        for day, copies in judged.items():
             day.outrank_with(copies)
+    _save(session, {day for day in lake_days if day.has_news})
     session.delete([path for day in lake_days for path in day.unwanted()])
     for day in lake_days:
         rejections = [(file, file.note()) for file in day.ledger.deliveries() if file.status == "rejected"]

@@ -18,7 +18,10 @@ def for_each_day(days: Sequence[date], read: Callable[[date], Item]) -> dict[dat
 
 
 def one_ahead(batches: Iterable[Item], work: Callable[[Item], AbstractContextManager[None]]) -> Iterator[Item]:
-    """Enter each batch's work before leaving that of the batch before it. Gives each batch once it is done."""
+    """Enter each batch's work before leaving that of the batch before it. Gives each batch once it is done.
+
+    Entering hands a batch to the workers and leaving stores its results, so workers are busy during the storing.
+    """
     with ExitStack() as latest:
         begun: list[Item] = []
         for batch in batches:

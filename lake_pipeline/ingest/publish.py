@@ -83,5 +83,5 @@ def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
             if problem is None:
                 del claims[name]
             elif not isinstance(problem, FileChanged):  # the next survey tells a changed file from a touched one
-                claim.problem, claim.tried_at = f"is loaded but cannot be deleted: {problem}", session.run.clock()
+                claim.problem, claim.tried_at = f"it is loaded, but {problem}", session.run.clock()
             session.run.observer.touched(catalog.name, claim.day, [str(claim.file_id)])

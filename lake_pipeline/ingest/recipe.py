@@ -58,7 +58,7 @@ def _as_bad_recipe() -> Iterator[None]:
         yield
     except (jolt.SpecError, formats.Rejected) as error:
         raise BadRecipe(str(error)) from None
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise BadRecipe(f"{error.filename}: {error.strerror}") from None
 
 
@@ -68,8 +68,10 @@ def document_limit(view: View) -> int:
 
 def _lookup(path: Path, view: View) -> Any:
     """JSON as it is; a table as its rows by their first column."""
-    content: Any = formats.read_document(path, path.name, formats.ReadOptions(), document_limit(view))
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx", ".xls"):
+    content: Any = formats.read_document(
+        path, path.name, formats.ReadOptions(), document_limit(view), jolt.read_fraction
+    )
+    if not formats.is_table(path.name):
         return content
     rows: dict[str, Any] = {}
     for row in content:

@@ -75,7 +75,8 @@ def transform(task: Render) -> Rendered:
         spec, context = prepare(task.recipe)
         if view.scope == "document":
             assert task.options, "a document is read from the archive"
-            document = formats.read_document(Path(task.source), task.name, task.options, document_limit(view))
+            limit = document_limit(view)
+            document = formats.read_document(Path(task.source), task.name, task.options, limit, jolt.read_fraction)
             _write([spec(document, context, task.attributes)], task, done)
         else:
             for chunk in _chunks(task):
@@ -94,7 +95,7 @@ def assemble(work: tuple[Render, Sequence[Rendered]]) -> Rendered:
         whole.records += part.records
         if part.error:
             in_record = part.failed_in_record and view.scope == "record"
-            return Rendered(error=f"record {whole.records + 1}: " * in_record + part.error)
+            return Rendered(error=f"record {whole.records + 1}: {part.error}" if in_record else part.error)
         whole.rows += part.rows
         whole.dropped += part.dropped
         for route, path in part.files.items():
@@ -197,5 +198,5 @@ def _in_format(lines: str, view: View) -> str:
         return lines
     # Arrow refuses a Parquet column that is also in the folder's name.
     omit = [view.route_by] if view.route_by and view.format == "parquet" else []
-    export(Path(lines), Path(f"{lines}.{view.format}"), view.format, omit)
+    export(Path(lines), Path(f"{lines}.{view.format}"), view.format, omit, jolt.read_fraction)
     return f"{lines}.{view.format}"

@@ -99,7 +99,10 @@ class Session:
         self.save_queue()
 
     def finish(self, day: date, step: str) -> None:
-        """Tick off a step, unless the lake step is due again and will give it more to do."""
+        """Tick off a step, unless the lake step is due again and will give it more to do.
+
+        Steps that the feed no longer has go too, or the sensor would ask for a removed view for ever.
+        """
         due = self.queue.pending.pop(day, [])
         if step == LAKE or LAKE not in due:
             due = [other for other in all_steps(self.catalog.feed) if other in due and other != step]

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.delivery import Delivery, sha256_of
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
+from lake_pipeline.formats import TABLES
+from lake_pipeline.ingest.lake_day import ALTERED
 from lake_pipeline.ingest.overlap import for_each_day, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
 from lake_pipeline.ingest.render import Render, Rendered, assemble, render, split, transform
@@ -66,7 +68,10 @@ def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch
     options, tasks = catalog.feed.reading(), []
     for (day, delivery), source in zip(from_lake + from_archive, sources, strict=True):
         if isinstance(source, FileProblem):
-            day.postpone(delivery, f"cannot be read: {source}")
+            day.postpone(delivery, str(source))
+            continue
+        if not _reads_lake(recipe, delivery) and sha256_of(source) != delivery.sha256:
+            day.postpone(delivery, ALTERED)
             continue
         task = Render(
             recipe,
@@ -97,7 +102,7 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
 
 
 def _reads_lake(recipe: Recipe, delivery: Delivery) -> bool:
-    return recipe.view.scope == "record" and delivery.format in ("json", "jsonl", "xml")
+    return recipe.view.scope == "record" and delivery.format not in TABLES
 
 
 def _is_large(delivery: Delivery, task: Render) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from itertools import pairwise
 
 from croniter import croniter
 
@@ -15,6 +16,7 @@ from lake_pipeline.ingest.session import all_steps
 from lake_pipeline.storage import Entry, StorageError
 
 _FILES_PER_LOOK = 20_000
+_DEADLINES_LOOKED_AT = 12
 
 
 @dataclass
@@ -40,7 +42,8 @@ def health_of(catalog: FeedCatalog, now: datetime) -> Health:
     except StorageError as error:
         health.storage_fault = str(error)
         return health
-    health.left_waiting = {printable(entry.path): why for entry, why in sorted(_left_waiting(catalog, found, now))}
+    left = {entry.path: reason for entry, reason in _left_waiting(catalog, found, now)} | catalog.input.passed_over
+    health.left_waiting = {printable(path): reason for path, reason in sorted(left.items())}
     steps = all_steps(catalog.feed)
     health.failures = [failure for failure in found.queue.failures if failure.is_recent(now) and failure.step in steps]
     unloaded = [*(file.entry for file in found.ready), *found.settling]
@@ -52,14 +55,17 @@ def health_of(catalog: FeedCatalog, now: datetime) -> Health:
 
 def missed_deadline(config: Config, expect: str, arrivals: Sequence[datetime], now: datetime) -> datetime | None:
     """The latest deadline, unless a file has come for it, early or late."""
-    deadlines = croniter(expect, now.astimezone(config.zone))
-    due, previous, earlier = (deadlines.get_prev(datetime) for _ in range(3))
-    if due < datetime.combine(config.start_date, time(), config.zone):
+    clock = croniter(expect, now.astimezone(config.zone))
+    deadlines: list[datetime] = [clock.get_prev(datetime) for _ in range(_DEADLINES_LOOKED_AT)][::-1]
+    if deadlines[-1] < datetime.combine(config.start_date, time(), config.zone):
         return None
-    # After a missed deadline, a file that is nearer to it than to the next one is the late one, not the next.
-    previous_was_met = any(earlier < arrival <= previous for arrival in arrivals)
-    since = previous if previous_was_met or (arrivals and min(arrivals) > previous) else previous + (due - previous) / 2
-    return None if any(arrival > since for arrival in arrivals) else due
+    was_missed, since = True, deadlines[0]
+    for previous, due in pairwise(deadlines):
+        # Soon after a missed deadline, a file is the late one and not the next. A feed's first file is never late.
+        expects_late_file = was_missed and bool(arrivals) and min(arrivals) <= previous
+        since = previous + (due - previous) / 4 if expects_late_file else previous
+        was_missed = not any(since < arrival <= due for arrival in arrivals)
+    return None if any(arrival > since for arrival in arrivals) else deadlines[-1]
 
 
 def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterator[tuple[Entry, str]]:
@@ -72,7 +78,7 @@ def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterato
         if file.claim.problem:
             yield file.entry, file.claim.problem
         elif file.entry.changed_at < (patience_ended if feed.sensor else last_load):
-            yield file.entry, f"has waited {too_long}" if feed.sensor else "was not taken by the scheduled load"
-    yield from ((entry, f"does not match the pattern {feed.pattern}") for entry in found.unmatched)
+            yield file.entry, f"it has waited {too_long}" if feed.sensor else "the scheduled load did not take it"
+    yield from ((entry, f"it does not match the pattern {feed.pattern}") for entry in found.unmatched)
     for entries, reason in ((found.being_written, "been open for writing"), (found.temporary, "had a temporary name")):
-        yield from ((entry, f"has {reason} {too_long}") for entry in entries if entry.changed_at < patience_ended)
+        yield from ((entry, f"it has {reason} {too_long}") for entry in entries if entry.changed_at < patience_ended)

@@ -1,10 +1,21 @@
 """An Azure storage account as lake.yaml names it."""
 
 import re
-from typing import Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+
+CONTAINER_NAME = re.compile(r"(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*")
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,79}", name):
+        raise ValueError("must be the name of an environment variable, not the secret itself")
+    return name
+
+
+VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
 class Account(BaseModel):
@@ -14,8 +25,8 @@ class Account(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     account_url: str = Field(description="The blob endpoint, such as https://mylake.blob.core.windows.net.")
-    key_env: str | None = Field(None, description="The environment variable that holds the account key.")
-    sas_env: str | None = Field(None, description="The environment variable that holds a SAS token.")
+    key_env: VariableName | None = Field(None, description="The environment variable that holds the account key.")
+    sas_env: VariableName | None = Field(None, description="The environment variable that holds a SAS token.")
     identity: bool = Field(False, description="Sign in with Entra ID, such as a managed identity or `az login`.")
     container: str = Field("lake", description="The lake's container. Input and archive have one for each feed.")
 
@@ -35,17 +46,10 @@ class Account(BaseModel):
             raise ValueError("must start with https://, or files and tokens would travel unencrypted")
         return url.rstrip("/")
 
-    @field_validator("key_env", "sas_env")
-    @classmethod
-    def _variable_name(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,79}", name):
-            raise ValueError("must be the name of an environment variable, not the secret itself")
-        return name
-
     @field_validator("container")
     @classmethod
     def _container_name(cls, name: str) -> str:
-        if not re.fullmatch(r"(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*", name):
+        if not CONTAINER_NAME.fullmatch(name):
             raise ValueError("must be 3 to 63 lower-case letters, digits and single hyphens")
         return name
 

@@ -40,6 +40,9 @@ class Store(Protocol):
     empty_file_grace: float
     """Seconds for which an empty file may be an upload that has not begun."""
 
+    passed_over: dict[str, str]
+    """What the last scan saw and left out although it will not go away, such as a link, and why."""
+
     def prepare(self) -> None:
         """Create the folder or container if it is missing."""
 

@@ -146,3 +146,12 @@ def test_ctrl_c_stops_a_load_and_loses_nothing(lake):
     assert lake.waiting("second") == ["a.json"]
     lake.cli("load")
     assert lake.records("views") == lake.records("second") == [{"id": 1}]
+
+
+def test_no_column_name_steers_dagster_and_a_broken_input_stops_no_other_feed(lake):
+    lake.configure({"broken": {}, "f": {}}).write("data/input/broken", "a file in place of the folder")
+    lake.drop("f", {"a.csv": "__class__,__enum__\nDagsterRun,1\n"})
+    done = lake.cli("load", exits=1)
+    assert ("1 loaded" in done.stdout, "Error: broken:" in done.stderr) == (True, True)
+    with lake.dagster() as instance:
+        assert instance.all_logs(instance.get_run_ids()[0])[-1].dagster_event.is_job_success

@@ -36,6 +36,9 @@ def test_a_column_may_have_a_name_that_yaml_takes_for_a_value(read):
         ("feeds: {f: {schedule: daily}}", "not a cron schedule"),
         ("feeds: {f: {date_from_name: '%m%d*'}}", "needs a year"),
         ("feeds: {f: {format: raw, views: {v: {spec: s}}}}", "can have no views"),
+        ("feeds: {f: {pattern: '*.{csv,xlsx}'}}", "give a list"),
+        ("feeds: {f: {views: {v: {spec: s, route_by: partition_date}}}}", "another name"),
+        ("feeds: {f: {}}\nstorage: {lake: '${LAKE}/lake'}", "not expanded"),
         ("feeds: {views: {}}", "the lake has a folder of that name"),
         ("feeds: {../up: {}}", "a name is a letter"),
         ("feeds: {f: {container: ../up}}", "one plain folder name"),
@@ -58,6 +61,7 @@ def test_a_mistake_is_named_with_its_place(read, text, message):
         "storage: {lake: {account_url: 'https://a.blob.core.windows.net', key: SECRET}}",
         "storage: {lake: 'https://a.blob.core.windows.net?sig=SECRET'}",
         "alerts: {webhook_env: 'https://hooks.example/SECRET'}",
+        "storage: {archive: 'AccountName=a;AccountKey=SECRET=='}",
         "alerts: {webhook_env: [SECRET}",
     ],
 )
@@ -67,7 +71,9 @@ def test_a_secret_in_the_wrong_place_is_not_repeated(read, text):
     assert "SECRET" not in str(caught.value)
 
 
-def test_patterns_ignore_case_and_folders():
+def test_patterns_ignore_case_and_folders(read):
+    feed = read(HEAD + 'feeds: {f: {pattern: ["*.csv", "*.xlsx"]}}').feeds["f"]
+    assert list(filter(feed.takes, ["a.csv", "b.XLSX", "c.txt"])) == ["a.csv", "b.XLSX"]
     assert matches("*.csv", "north/A.CSV")
     assert matches("north/*.csv", "north/a.csv")
     assert not matches("north/*.csv", "south/a.csv")
@@ -81,6 +87,8 @@ def test_patterns_ignore_case_and_folders():
         ("*_%Y-%m.*", "hours_2026-02.xlsx", date(2026, 2, 1)),
         ("%Y/%m/%d/*", "2026/01/05/a.csv", date(2026, 1, 5)),
         ("*%Y%m%d*", "no_9920260105.csv", None),
+        ("*%Y%m%d*", "inv_20260312345_20260105.csv", date(2026, 1, 5)),
+        ("o_%Y%m%d*", "o_20260105083000.csv", date(2026, 1, 5)),
         ("orders_%Y%m%d*", "orders_20260230.csv", None),
     ],
 )

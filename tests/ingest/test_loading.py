@@ -236,3 +236,13 @@ def test_other_tools_read_each_folder_as_one_table(lake):
         join read_parquet('{root}/metadata/table/*/*/*') m on ends_with(d.filename, m.lake_path) group by 1 order by 1
     """)
     assert joined.fetchall() == [("20250101.csv", 3), ("20250102.csv", 3)]
+
+
+def test_a_column_named_like_the_folders_keeps_its_values(lake):
+    view = {"spec": lake.write("v.json", shift({"*": "&"})), "format": "parquet"}
+    lake.configure({"f": {"lake_format": "parquet", "views": {"v": view}}})
+    lake.drop("f", {"a.csv": "id,partition_date\n1,2020-02-02\n"})
+    lake.load("f")
+    for folder in ("f", "views/f/v"):
+        assert list(pd.read_parquet(lake.folder / "data/lake" / folder)["partition_date_2"]) == ["2020-02-02"]
+    assert lake.deliveries("f")[0].warnings

@@ -1,3 +1,5 @@
+import gzip
+import io
 import json
 import re
 
@@ -37,10 +39,15 @@ def test_a_view_of_a_table_sees_the_declared_types(lake, lake_format):
     assert lake.records("views") == [{"n": 1, "on": "2026-01-31", "ok": True, "zip": "01067"}]
 
 
-def test_a_view_keeps_every_digit_of_a_number(lake):
-    configure(lake)
-    load(lake, {"a.jsonl": '{"id":123456789012345678901234567890}\n'})
-    assert list(lake.files("views").values()) == [b'{"id":123456789012345678901234567890}\n']
+@pytest.mark.parametrize(
+    "view", [{}, {"scope": "document"}, {"format": "csv"}, {"format": "parquet"}, {"route_by": "x"}]
+)
+@pytest.mark.parametrize("number", ["123456789012345678901234567890", "0.1234567890123456789012"])
+def test_a_view_keeps_every_digit_of_a_number(lake, view, number):
+    configure(lake, **view)
+    load(lake, {"a.json": f'{{"n":{number}}}'})
+    [(path, content)] = lake.files("views").items()
+    assert number in (pd.read_parquet(io.BytesIO(content))["n"][0] if path.endswith("parquet") else content.decode())
 
 
 def test_a_document_view_sees_the_file_as_it_was_sent(lake):
@@ -64,7 +71,12 @@ def test_attributes_are_plain_text(lake):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("c.json", {"DE": {"name": "Germany"}}), ("c.csv", "code;name\nDE;Germany\nAT;Austria\n")]
+    ("name", "content"),
+    [
+        ("c.json", {"DE": {"name": "Germany"}}),
+        ("c.csv", "code;name\nDE;Germany\nAT;Austria\n"),
+        ("c.csv.gz", gzip.compress(b"code,name\nDE,Germany\n", mtime=0)),
+    ],
 )
 def test_lookups(lake, name, content):
     spec = [{"operation": "modify-overwrite", "spec": {"country": "^countries.@(1,code).name"}}]

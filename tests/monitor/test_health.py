@@ -17,6 +17,8 @@ WORKDAYS_AT_EIGHT = "0 8 * * 1-5"
         (["05 07:00", "05 23:00"], "06 08:01", None),
         (["05 07:00", "06 09:30"], "06 10:00", None),
         (["05 07:00", "07 09:30"], "08 08:01", "08 08:00"),  # it was Wednesday's file, late
+        (["05 07:00", "06 09:00", "07 09:00", "08 09:00"], "09 08:01", "09 08:00"),
+        (["05 07:00", "07 17:00"], "08 08:01", None),
         (["09 07:00"], "11 12:00", None),
         ([], "05 09:00", "05 08:00"),
     ],
@@ -43,9 +45,9 @@ def test_files_left_in_the_input_are_reported(lake):
     lake.configure({"f": {"pattern": "*.json*"}}).drop("f", {"a.json": {}, "b.json.part": {}, "c.txt": ""})
     assert list(health_of(lake.catalog("f"), lake.clock()).left_waiting) == ["c.txt"]
     assert health_of(lake.catalog("f"), lake.clock() + timedelta(hours=1)).left_waiting == {
-        "a.json": "has waited for over 30 minutes",
-        "b.json.part": "has had a temporary name for over 30 minutes",
-        "c.txt": "does not match the pattern *.json*",
+        "a.json": "it has waited for over 30 minutes",
+        "b.json.part": "it has had a temporary name for over 30 minutes",
+        "c.txt": "it does not match the pattern *.json*",
     }
 
 

@@ -1,6 +1,6 @@
 """Records as JSON Lines, and back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
@@ -28,8 +28,8 @@ def join(batches: Iterable[list[bytes]], detected: Detected) -> Iterator[bytes]:
     detected.columns = [key[:200] for key in list(keys)[:MAX_KEYS]]
 
 
-def decode_lines(chunks: Iterable[bytes]) -> list[object]:
-    decoder = msgspec.json.Decoder()
+def decode_lines(chunks: Iterable[bytes], fraction: Callable[[str], object] | None) -> list[object]:
+    decoder = msgspec.json.Decoder(float_hook=fraction)
     try:
         return [record for chunk in chunks for record in decoder.decode_lines(chunk)]
     except msgspec.ValidationError as error:

@@ -1,6 +1,6 @@
 """JSON Lines seen as rows and columns."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -10,6 +10,7 @@ import msgspec
 
 MAX_COLUMNS = 16_384  # as many as Excel has
 _CELLS_AT_ONCE = 500_000
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 Row = dict[str, Any]
 
@@ -19,7 +20,8 @@ class Unfit(Exception):
 
 
 class Records:
-    def __init__(self, path: Path, omit: Collection[str]) -> None:
+    def __init__(self, path: Path, omit: Collection[str], fraction: Callable[[str], object] | None) -> None:
+        self._fraction = fraction
         self._path = path
         self._omit = omit
 
@@ -43,11 +45,11 @@ class Records:
                 yield [[row.get(name) for row in rows] for name in self.columns]
 
     def _chunks(self) -> Iterator[list[Row]]:
-        decoder = msgspec.json.Decoder()
+        decoder = msgspec.json.Decoder(float_hook=self._fraction)
         with open(self._path, "rb") as file:
             while chunk := file.read(1 << 20) + file.readline():
                 yield [record if type(record) is dict else {"value": record} for record in decoder.decode_lines(chunk)]
 
 
 def as_text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
+    return value if value is None or isinstance(value, str) else _encode(value).decode()

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from lake_pipeline.formats.export.records import Records, as_text
+from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.tables.writers import row_groups
 
 _MAX_FIELDS = 200  # an object with more is a map of data, not a structure
@@ -60,7 +61,9 @@ def write(records: Records, target: Path) -> None:
     for batch in records.batches():
         for shape, values in zip(shapes, batch, strict=True):
             shape.see(values)
-    schema = pa.schema([(name, shape.type()) for name, shape in zip(records.columns, shapes, strict=True)])
+    schema = pa.schema(
+        [(name, shape.type()) for name, shape in zip(beside_partition(records.columns), shapes, strict=True)]
+    )
     with pyarrow.parquet.ParquetWriter(target, schema) as writer:
         batches = (
             pa.record_batch(list(map(_array, batch, schema.types)), schema=schema) for batch in records.batches()

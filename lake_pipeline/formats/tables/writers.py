@@ -13,6 +13,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
@@ -27,7 +28,7 @@ _NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 def write_csv(table: Table, target: Path) -> None:
     """UTF-8 with a header, commas and LF, and quotes only where a cell needs them."""
     with open(target, "wb") as file:
-        file.write(_csv_lines([[name] for name in table.types]))
+        file.write(_csv_lines([[name] for name in beside_partition(table.types)]))
         _while_reading_on(table.texts(), lambda columns: file.write(_csv_lines(columns)))
 
 
@@ -75,7 +76,7 @@ def _csv_cells(column: pa.Array) -> pa.Array:
 def write_parquet(table: Table, target: Path) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    schema = table.schema
+    schema = pa.schema(zip(beside_partition(table.types), table.schema.types, strict=True))
     with open(target, "wb") as file, ParquetWriter(file, schema) as writer:
         batches = (pa.RecordBatch.from_arrays(columns, schema=schema) for columns in table.values())
         _while_reading_on(row_groups(batches, _ROW_GROUP_BYTES), writer.write_table)

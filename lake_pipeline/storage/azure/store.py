@@ -34,6 +34,7 @@ class AzureStore:
     empty_file_grace = 600.0  # SFTP and Data Lake uploads show an empty blob until they end
 
     def __init__(self, account: Account, container: str) -> None:
+        self.passed_over: dict[str, str] = {}  # a pending copy ends by itself, and a directory marker is no file
         self.account = account
         self.container = container
         self._place = f"{account.account_url}/{container}"

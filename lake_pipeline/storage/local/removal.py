@@ -25,8 +25,12 @@ class Remover:
     def __init__(self, root: Path, writers: Writers) -> None:
         self._root = root
         self._writers = writers
+        self._deleted: set[str] = set()  # versions; deleting one hard link changes the ctime of the others
 
     def delete_unchanged(self, entries: Sequence[Entry]) -> list[FileProblem | None]:
+        if not os.access(self._root, os.W_OK):
+            return [FileProblem("the file cannot be deleted: its folder is read-only")] * len(entries)
+        self._deleted.clear()
         with claimed_folder(self._holding(), self._empty) as holder, Tree(self._root) as tree, Tree(self._root) as held:
             (holder / "versions").write_text("\n".join(without_ctime(entry.version) for entry in entries))
             problems = [self._delete(tree, held, holder, entry) for entry in entries]
@@ -52,8 +56,9 @@ class Remover:
     def _delete(self, tree: Tree, held: Tree, holder: Path, entry: Entry) -> FileProblem | None:
         held_path = f"{HOLDING}/{holder.name}/files/{entry.path}"
         try:
-            if version_of(tree.stat(entry.path)) != entry.version:
+            if version_of(tree.stat(entry.path)) != entry.version and entry.version not in self._deleted:
                 return changed()
+            self._deleted.add(entry.version)
             folder, name = tree.locate(entry.path)
             os.rename(name, name, src_dir_fd=folder, dst_dir_fd=held.locate(held_path, create=True)[0])
         except OSError as error:

@@ -29,6 +29,7 @@ class LocalStore:
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
+        self.passed_over: dict[str, str] = {}
         self._writers = Writers()
         self._remover = Remover(self.root, self._writers)
 
@@ -56,10 +57,14 @@ class LocalStore:
     def scan(self) -> Iterator[Entry]:
         with self._tree() as tree:
             self._remover.finish_interrupted()
-            for path, child in tree.walk([], hidden=_PRIVATE, skip_forbidden=True):
+            self.passed_over = {}
+            for path, child in tree.walk([], hidden=_PRIVATE, passed_over=self.passed_over):
                 try:
                     status = child.stat(follow_symlinks=False)
-                except (FileNotFoundError, PermissionError):
+                except FileNotFoundError:
+                    continue
+                except PermissionError as error:
+                    self.passed_over[path] = str(problem_of(error, "read"))
                     continue
                 if stat.S_ISREG(status.st_mode):
                     yield Entry(path, status.st_size, version_of(status), status.st_ctime)

@@ -1,7 +1,6 @@
 """Reaching files below a root by folder descriptors, so that no symbolic link is ever followed."""
 
 import errno
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +8,6 @@ from pathlib import Path
 from typing import Self
 
 from lake_pipeline.storage.names import split_path
-
-logger = logging.getLogger(__name__)
 
 NOT_THERE = frozenset((errno.ENOENT, errno.ENOTDIR, errno.ELOOP))
 """What opening a path gives when it is missing or leads through a link."""
@@ -66,9 +63,12 @@ class Tree:
         return os.stat(name, dir_fd=folder, follow_symlinks=False)
 
     def walk(
-        self, top: list[str], *, hidden: Sequence[list[str]] = (), skip_forbidden: bool = False
+        self, top: list[str], *, hidden: Sequence[list[str]] = (), passed_over: dict[str, str] | None = None
     ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Each regular file below `top` with its path, leaving out the `hidden` folders."""
+        """Each regular file below `top` with its path, leaving out the `hidden` folders.
+
+        Given `passed_over`, links and forbidden folders are noted there.
+        """
         pending = [top]
         while pending:
             names = pending.pop()
@@ -82,9 +82,11 @@ class Tree:
                             yield prefix + child.name, child
                         elif child.is_dir(follow_symlinks=False):
                             pending.append([*names, child.name])
+                        elif passed_over is not None:
+                            passed_over[prefix + child.name] = "it is a link or a special file, and is not followed"
             except OSError as error:
-                if isinstance(error, PermissionError) and skip_forbidden and names:
-                    logger.warning("Skipping the folder %r in %s: %s", prefix, self.root, error.strerror)
+                if isinstance(error, PermissionError) and passed_over is not None and names:
+                    passed_over[prefix] = f"the folder cannot be read: {error.strerror}"
                 elif error.errno not in NOT_THERE or (not names and error.errno != errno.ENOENT):
                     raise
 
