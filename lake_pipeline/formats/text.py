@@ -14,13 +14,11 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1250", "cp1251", "cp1252", "cp850", "cp866", "koi8-r"),
 )
-_CYRILLIC = ("cp1251", "cp866", "koi8-r")
 SAMPLE_BYTES = 64_000
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_WESTERN_SIGN = re.compile("[’“”–€£®°µ§½¼¾\xa0]+|\\w+[’²®]\\w*|[µ°]\\w|Nº".encode("cp1252"))
-_DOS_CAPITALS = re.compile(rb"[A-Z][\x99\x9a][A-Z]")  # KÖLN in cp850 is K™LN in cp1252
+_OFTEN_MISTAKEN = set("øñõ’–€£®°µ")
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
 
@@ -28,7 +26,7 @@ class Text:
     def __init__(self, source: Source, encoding: str | None) -> None:
         self._source = source
         sample = _sample(source)
-        self.encoding = encoding or (_detect(sample, source.head[:SAMPLE_BYTES]) if sample else "utf-8")
+        self.encoding = encoding or (_detect(sample) if sample else "utf-8")
         _refuse_garbling(sample, self.encoding)
 
     def chunks(self) -> Iterator[str]:
@@ -92,44 +90,16 @@ def _sample(source: Source) -> bytes:
     if not lines:
         return b""
     first_line = source.head[:500].splitlines()[0]
-    words = b" ".join([first_line * first_line.isascii(), *lines[:2000]]).translate(_ONLY_WORDS).split()
-    return b" ".join([*dict.fromkeys(words), b""])
+    text = b"\n".join([first_line if first_line.isascii() else b"", *lines[:2000]])
+    words = b" ".join([*dict.fromkeys(text.translate(_ONLY_WORDS).split()), b""])
+    return words if _accented_words(words) else text  # a lone sign means nothing without its figures
 
 
-def _detect(sample: bytes, head: bytes) -> str:
-    """chardet's verdict, unless it rests on too little."""
-    encoding = _verdict(sample)
-    if encoding.startswith("utf"):
-        return encoding
-    words = list(filterfalse(_WESTERN_SIGN.fullmatch, filterfalse(bytes.isascii, sample.split())))
-    western, other = (b" ".join(words).decode(name, "replace") for name in ("cp1252", encoding))
-    has_ascii = {bool(word.translate(None, _NOT_ASCII)) for word in words if len(word) > 1}
-    if western == other:
-        encoding = "cp1252"
-    elif encoding in _CYRILLIC:
-        if False not in has_ascii:  # Cittа for Città mixes two alphabets
-            encoding = _seconded("cp1252", encoding, sample, head)
-    elif len(disputed := {letter for letter, rival in zip(western, other, strict=True) if letter != rival}) == 1:
-        if not has_ascii or western.replace("ø", "").isascii():  # Bodø is taken for Bodř however it is shown
-            _refuse_ambiguity(sample, "cp1252", encoding)
-        if disputed.pop().isalpha():
-            encoding = _seconded(encoding, "cp1252", sample, head)
-    # cp1251 in capitals has the same bytes as KOI8-R in small letters, and no Latin word is all accents.
-    if encoding == "koi8-r" or (encoding not in _CYRILLIC and has_ascii == {False}):
-        _refuse_ambiguity(sample, "cp1251", encoding)
-    elif encoding in ("cp1250", "cp1252") and _DOS_CAPITALS.search(sample):
-        _refuse_ambiguity(sample, "cp850", encoding)
-    return encoding
+def _accented_words(text: bytes) -> list[bytes]:
+    return [word for word in filterfalse(bytes.isascii, text.translate(_ONLY_WORDS).split()) if len(word) > 1]
 
 
-def _seconded(encoding: str, rival: str, sample: bytes, head: bytes) -> str:
-    """`encoding`, if chardet gives it for the text as it stands."""
-    if head.isascii() or _verdict(head) != encoding:
-        _refuse_ambiguity(sample, rival, encoding)
-    return encoding
-
-
-def _verdict(sample: bytes) -> str:
+def _detect(sample: bytes) -> str:
     import chardet
 
     verdict = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample), no_match_encoding=None)
@@ -137,7 +107,28 @@ def _verdict(sample: bytes) -> str:
         raise Rejected(
             "this is not text in a usual encoding; set `encoding`, or `format` if it is another kind of file"
         )
-    return codecs.lookup(verdict["encoding"]).name.removesuffix("-sig")
+    encoding = codecs.lookup(verdict["encoding"]).name.removesuffix("-sig")
+    if not encoding.startswith("utf") and (rival := _rival(sample, encoding)):
+        _refuse_ambiguity(sample, rival, encoding)
+        return rival  # both read it alike, and this is the commoner
+    return encoding
+
+
+def _rival(sample: bytes, verdict: str) -> str | None:
+    """The code page that this verdict is known to be mistaken for, on text like this."""
+    words = _accented_words(sample)
+    has_word_without_ascii = not all(word.translate(None, _NOT_ASCII) for word in words)
+    if verdict == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
+        return "cp1251"
+    if verdict in ("cp1251", "cp866"):
+        return None if has_word_without_ascii else "cp1252"  # Cittа for Città
+    if words and not any(word.translate(None, _NOT_ASCII) for word in words):
+        return "cp1251"
+    if verdict != "cp850" and re.search(rb"[A-Z][\x99\x9a][A-Z]", sample):  # K™LN for KÖLN
+        return "cp850"
+    western, other = (b" ".join(words).decode(name, "replace") for name in ("cp1252", verdict))
+    disputed = {letter for letter, alternative in zip(western, other, strict=True) if letter != alternative}
+    return "cp1252" if disputed <= _OFTEN_MISTAKEN else None  # Bodř for Bodø
 
 
 def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:

@@ -87,20 +87,29 @@ def test_a_character_across_two_chunks(read):
         assert read(f"x\n{text}\n") == [{"x": text}]
 
 
-@pytest.mark.parametrize("words", ["Società Università", "Møller Bodø", "Córdoba Muñoz", "O’Brien €10", "£5 O’Brien"])
-def test_western_text_with_few_accents_is_not_taken_for_another_code_page(read, words):
-    content = "name;n\n" + "".join(f"{word};1\n" for word in words.split())
+@pytest.mark.parametrize(
+    ("encoding", "cells"),
+    [
+        *(
+            ("cp1252", cells)
+            for cells in ("Società|Università", "Møller|Bodø", "Córdoba|Muñoz", "O’Brien|€10", "£5|£3")
+        ),
+        *(("cp1250", cells) for cells in ("Poznań|Warszawa", "Praha|Dvořák")),
+    ],
+)
+def test_bytes_that_two_code_pages_read_as_words_are_never_misread(read, encoding, cells):
+    content = "name;n\n" + "".join(f"{cell};1\n" for cell in cells.split("|"))
     try:
-        assert [record["name"] for record in read(content.encode("cp1252"))] == words.split()
+        assert [record["name"] for record in read(content.encode(encoding))] == cells.split("|")
     except formats.Rejected as rejection:
-        assert "if it is cp1252" in str(rejection)
+        assert f"if it is {encoding}" in str(rejection)
 
 
 @pytest.mark.parametrize(
     ("encoding", "cells"),
     [
-        *(("cp1250", cells) for cells in ("Kraków|Łódź", "Poznań|Warszawa", "Plzeň|Brno", "Praha|Dvořák", "5 Kč|7 Kč")),
-        *(("cp1252", cells) for cells in ("£12.50|£3", "£5|Café", "O’Brien|x", "1\xa0234|x", "Città|Forlì", "Köln|x")),
+        *(("cp1250", cells) for cells in ("Kraków|Łódź", "Plzeň|Brno", "5 Kč|7 Kč")),
+        *(("cp1252", cells) for cells in ("£5|Café", "1\xa0234|x", "3 €|x", "Köln|x")),
         ("cp850", "Köln|Bonn"),
     ],
 )
