@@ -18,6 +18,8 @@ SAMPLE_BYTES = 64_000
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# KÖLN in cp850 and Poznań in cp1250, which are K™LN and Poznañ in cp1252.
+_TELLTALES = {"cp850": re.compile(rb"[A-Z][\x99\x9a][A-Z]"), "cp1250": re.compile(rb"[a-z]\xf1(?:[cs ]|$)")}
 _OFTEN_MISTAKEN = set("øñõ’–€£®°µ")
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
@@ -124,8 +126,9 @@ def _rival(sample: bytes, verdict: str) -> str | None:
         return None if has_word_without_ascii else "cp1252"  # Cittа for Città
     if words and not any(word.translate(None, _NOT_ASCII) for word in words):
         return "cp1251"
-    if verdict != "cp850" and re.search(rb"[A-Z][\x99\x9a][A-Z]", sample):  # K™LN for KÖLN
-        return "cp850"
+    for encoding, telltale in _TELLTALES.items():
+        if encoding != verdict and telltale.search(b" ".join(words)):
+            return encoding
     western, other = (b" ".join(words).decode(name, "replace") for name in ("cp1252", verdict))
     disputed = {letter for letter, alternative in zip(western, other, strict=True) if letter != alternative}
     return "cp1252" if disputed <= _OFTEN_MISTAKEN else None  # Bodř for Bodø

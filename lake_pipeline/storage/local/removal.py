@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from lake_pipeline.storage.local.parallel import in_shares
 from lake_pipeline.storage.local.system import flush, rename_without_replacing
 from lake_pipeline.storage.local.tree import NOT_THERE, Tree
 from lake_pipeline.storage.local.versions import changed, problem_of, version_of, without_ctime
@@ -31,9 +32,9 @@ class Remover:
         if not os.access(self._root, os.W_OK):
             return [FileProblem("the file cannot be deleted: its folder is read-only")] * len(entries)
         self._deleted.clear()
-        with claimed_folder(self._holding(), self._empty) as holder, Tree(self._root) as tree, Tree(self._root) as held:
+        with claimed_folder(self._holding(), self._empty) as holder:
             (holder / "versions").write_text("\n".join(without_ctime(entry.version) for entry in entries))
-            problems = [self._delete(tree, held, holder, entry) for entry in entries]
+            problems = in_shares(lambda share: self._delete_each(holder, share), entries, threads=4)
         self.finish_interrupted()
         folders = {
             entry.path.rpartition("/")[0] for entry, problem in zip(entries, problems, strict=True) if not problem
@@ -52,6 +53,10 @@ class Remover:
         if holding.is_symlink():
             raise StorageError(f"{holding} is a symbolic link; remove it")
         return holding
+
+    def _delete_each(self, holder: Path, entries: Sequence[Entry]) -> list[FileProblem | None]:
+        with Tree(self._root) as tree, Tree(self._root) as held:
+            return [self._delete(tree, held, holder, entry) for entry in entries]
 
     def _delete(self, tree: Tree, held: Tree, holder: Path, entry: Entry) -> FileProblem | None:
         held_path = f"{HOLDING}/{holder.name}/files/{entry.path}"

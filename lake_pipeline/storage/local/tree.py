@@ -50,8 +50,10 @@ class Tree:
 
     def locate(self, path: str, *, create: bool = False) -> tuple[int, str]:
         """The descriptor of a file's folder, and its name there."""
-        *folders, name = split_path(path)
-        return self.folder(folders, create=create), name
+        folders = split_path(path)
+        name = folders.pop()
+        is_open = self._descriptors and folders == self._names
+        return self._descriptors[-1] if is_open else self.folder(folders, create=create), name
 
     def open(self, path: str) -> int:
         """Open a file to read, without waiting should it be a FIFO."""
