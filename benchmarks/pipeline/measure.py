@@ -23,7 +23,7 @@ def measure(command: list, lake: Lake, stdout=subprocess.DEVNULL) -> Cost:
 
     def sample(process: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(0.1):
+        while not ended.wait(0.2):
             with suppress(psutil.Error):
                 peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))
 

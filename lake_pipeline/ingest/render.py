@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +18,8 @@ from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, document_limit, prepare
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 15  # its records stay in the processor's cache
+_BUFFER = 2 << 20
 _SPAN = 8 << 20
 _LONGEST_FOLDER = 250
 
@@ -46,8 +47,29 @@ class Rendered:
     failed_in_record: bool = False
 
 
+class _Unwritten:
+    """Output for any number of files, with only one open at a time."""
+
+    def __init__(self) -> None:
+        self._pieces: dict[str, list[bytes]] = defaultdict(list)
+        self._size = 0
+
+    def add(self, path: str, lines: bytes) -> None:
+        self._pieces[path].append(lines)
+        self._size += len(lines)
+        if self._size > _BUFFER:
+            self.flush()
+
+    def flush(self) -> None:
+        for path, pieces in self._pieces.items():
+            with open(path, "ab") as file:
+                file.writelines(pieces)
+        self._pieces.clear()
+        self._size = 0
+
+
 def render(task: Render) -> Rendered:
-    return assemble((task, [transform(task)]))
+    return finish((task, join(task, [transform(task)])))
 
 
 def split(task: Render) -> list[Render] | Rendered:
@@ -70,27 +92,26 @@ def split(task: Render) -> list[Render] | Rendered:
 
 def transform(task: Render) -> Rendered:
     """Run the spec, and write its results as JSON Lines, a file for each route."""
-    done, view = Rendered(), task.recipe.view
+    done, view, unwritten = Rendered(), task.recipe.view, _Unwritten()
     with _recording_faults(done):
         spec, context = prepare(task.recipe)
         if view.scope == "document":
             assert task.options, "a document is read from the archive"
             limit = document_limit(view)
             document = formats.read_document(Path(task.source), task.name, task.options, limit, jolt.read_fraction)
-            _write([spec(document, context, task.attributes)], task, done)
+            _write([spec(document, context, task.attributes)], task, done, unwritten)
         else:
             for chunk in _chunks(task):
                 results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
-                _write(results, task, done)
+                _write(results, task, done, unwritten)
                 done.records += len(results)
+        unwritten.flush()
     return done
 
 
-def assemble(work: tuple[Render, Sequence[Rendered]]) -> Rendered:
-    """Join the spans' files in order, and give them the view's format."""
-    task, parts = work
+def join(task: Render, parts: Iterable[Rendered]) -> Rendered:
+    """Append each span's files to those before it, as it comes."""
     whole, view = Rendered(), task.recipe.view
-    pieces = defaultdict(list)
     for part in parts:
         whole.records += part.records
         if part.error:
@@ -99,14 +120,21 @@ def assemble(work: tuple[Render, Sequence[Rendered]]) -> Rendered:
         whole.rows += part.rows
         whole.dropped += part.dropped
         for route, path in part.files.items():
-            pieces[route].append(path)
+            if (first := whole.files.setdefault(route, path)) != path:
+                _append(first, path)
+    return whole
+
+
+def finish(work: tuple[Render, Rendered]) -> Rendered:
+    """Give the joined files the view's format."""
+    task, whole = work
+    view = task.recipe.view
     with _recording_faults(whole):
-        _check_routes(len(pieces), view)
-        for route, (first, *rest) in pieces.items():
-            _append(first, rest)
+        _check_routes(len(whole.files), view)
+        for route, lines in whole.files.items():
             if task.wants_preview and not whole.preview:
-                whole.preview = preview(Path(first), ".jsonl")
-            whole.files[route] = _in_format(first, view)
+                whole.preview = preview(Path(lines), ".jsonl")
+            whole.files[route] = _in_format(lines, view)
             whole.size += os.path.getsize(whole.files[route])
         return whole
     return Rendered(error=whole.error)
@@ -140,7 +168,7 @@ def _chunks(task: Render) -> Iterator[bytes]:
             yield chunk
 
 
-def _write(results: list[Any], task: Render, done: Rendered) -> None:
+def _write(results: list[Any], task: Render, done: Rendered, unwritten: _Unwritten) -> None:
     view = task.recipe.view
     records = results
     if not {list, type(None)}.isdisjoint(map(type, results)):
@@ -152,8 +180,7 @@ def _write(results: list[Any], task: Render, done: Rendered) -> None:
         if group:
             path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
             _check_routes(len(done.files), view)
-            with open(path, "ab") as file:
-                file.write(_encoded(group, results))
+            unwritten.add(path, _encoded(group, results))
 
 
 def _encoded(records: list[Any], results: list[Any]) -> bytes:
@@ -186,11 +213,10 @@ def _check_routes(count: int, view: View) -> None:
         raise Unfit(f"route_by: {view.route_by} has over {view.max_routes} values; pick another or raise max_routes")
 
 
-def _append(first: str, rest: list[str]) -> None:
-    for path in rest:
-        with open(first, "ab") as whole, open(path, "rb") as piece:
-            shutil.copyfileobj(piece, whole, 1 << 20)
-        os.unlink(path)
+def _append(first: str, piece: str) -> None:
+    with open(first, "ab") as whole, open(piece, "rb") as source:
+        shutil.copyfileobj(source, whole, 1 << 20)
+    os.unlink(piece)
 
 
 def _in_format(lines: str, view: View) -> str:

@@ -12,7 +12,7 @@ from lake_pipeline.formats import TABLES
 from lake_pipeline.ingest.lake_day import ALTERED
 from lake_pipeline.ingest.overlap import for_each_day, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
-from lake_pipeline.ingest.render import Render, Rendered, assemble, render, split, transform
+from lake_pipeline.ingest.render import Render, Rendered, finish, join, render, split, transform
 from lake_pipeline.ingest.session import Session, view_step
 from lake_pipeline.ingest.view_day import ViewDay
 from lake_pipeline.ingest.workers import Crashed, Workers
@@ -46,6 +46,8 @@ def _save(session: Session, name: str, days: Iterable[ViewDay]) -> None:
 
 
 def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> None:
+    if any(_is_large(recipe, delivery) for _, delivery in stale):
+        session.run.workers.start_all(render.__module__)
     try:
         prepare(recipe)
     except BadRecipe as error:
@@ -92,11 +94,11 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
     workers = session.run.workers
     with session.catalog.lake.scratch() as scratch:
         tasks = _tasks(session.catalog, recipe, batch, scratch)
-        small = workers.map(render, [task for (_, delivery), task in tasks if not _is_large(delivery, task)])
+        small = workers.map(render, [task for (_, delivery), task in tasks if not _is_large(recipe, delivery)])
         yield
         files: dict[str, Path] = {}
         for (day, delivery), task in tasks:
-            done = _render_large(workers, task) if _is_large(delivery, task) else _survived(next(small))
+            done = _render_large(workers, task) if _is_large(recipe, delivery) else _survived(next(small))
             files |= {path: Path(scratch_file) for path, scratch_file in day.record(delivery, done).items()}
         session.put(session.catalog.lake, files)
 
@@ -105,9 +107,9 @@ def _reads_lake(recipe: Recipe, delivery: Delivery) -> bool:
     return recipe.view.scope == "record" and delivery.format not in TABLES
 
 
-def _is_large(delivery: Delivery, task: Render) -> bool:
+def _is_large(recipe: Recipe, delivery: Delivery) -> bool:
     large = delivery.size_bytes > _LARGE_BYTES or (delivery.rows or 0) > _LARGE_ROWS
-    return large and task.recipe.view.scope == "record"
+    return large and recipe.view.scope == "record"
 
 
 def _attributes(delivery: Delivery) -> dict[str, str]:
@@ -123,8 +125,8 @@ def _render_large(workers: Workers, task: Render) -> Rendered:
     spans = next(workers.map(split, [task]))
     if not isinstance(spans, list):
         return _survived(spans)
-    parts = [_survived(part) for part in workers.map(transform, spans)]
-    return _survived(next(workers.map(assemble, [(task, parts)])))
+    whole = join(task, map(_survived, workers.map(transform, spans)))
+    return _survived(next(workers.map(finish, [(task, whole)])))
 
 
 def _survived(result: Rendered | Crashed) -> Rendered:

@@ -104,6 +104,10 @@ class Workers:
         for worker in self._all[: math.ceil(len(names) / _LARGEST_CHUNK)]:
             worker.start(*modules)
 
+    def start_all(self, module: str) -> None:
+        for worker in self._all:
+            worker.start(module)
+
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result | Crashed]:
         """Start all the tasks now; their results come in order."""
         size = max(1, min(_LARGEST_CHUNK, len(tasks) // (4 * self.count)))
