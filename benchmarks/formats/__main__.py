@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.formats.contenders import WORKLOADS, Workload
 from benchmarks.formats.inputs import MAKERS
+from lake_pipeline.ingest.workers import TUNING
 
 ROWS_IN_A_MEGABYTE = 9_000  # of CSV; the other formats take a share of that many rows
 
@@ -56,7 +58,8 @@ def _compare(name: str, paths: list[Path], runs: int) -> None:
 
 def _measure(name: str, side: str, paths: list[Path]) -> dict[str, float]:
     command = [sys.executable, "-m", "benchmarks.formats.contenders", name, side, *paths]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    environment = TUNING | os.environ  # a worker's, for both sides
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 main()

@@ -1,7 +1,6 @@
 """The metadata table as Parquet. `feed` and `partition_date` are in the folder names, as Hive has it."""
 
 import io
-from collections.abc import Sequence
 from datetime import date
 
 import msgspec
@@ -26,8 +25,8 @@ SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in _FIELDS])
 _AS_TEXT = pa.schema([(field.name, pa.string()) if pa.types.is_timestamp(field.type) else field for field in SCHEMA])
 
 
-def encode(deliveries: Sequence[Delivery]) -> bytes:
-    lines = msgspec.json.Encoder().encode_lines(deliveries)
+def encode(lines: bytes) -> bytes:
+    """The table of deliveries that are given as JSON Lines."""
     table = pyarrow.json.read_json(
         io.BytesIO(lines),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines)),

@@ -119,16 +119,17 @@ def _detect(sample: bytes) -> str:
 def _rival(sample: bytes, verdict: str) -> str | None:
     """The code page that this verdict is known to be mistaken for, on text like this."""
     words = _accented_words(sample)
-    has_word_without_ascii = not all(word.translate(None, _NOT_ASCII) for word in words)
     if verdict == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
         return "cp1251"
     if verdict in ("cp1251", "cp866"):
-        return None if has_word_without_ascii else "cp1252"  # Cittа for Città
+        return "cp1252" if all(word.translate(None, _NOT_ASCII) for word in words) else None  # Cittа for Città
     if words and not any(word.translate(None, _NOT_ASCII) for word in words):
         return "cp1251"
     for encoding, telltale in _TELLTALES.items():
         if encoding != verdict and telltale.search(b" ".join(words)):
             return encoding
+    if verdict == "cp1252":
+        return None
     western, other = (b" ".join(words).decode(name, "replace") for name in ("cp1252", verdict))
     disputed = {letter for letter, alternative in zip(western, other, strict=True) if letter != alternative}
     return "cp1252" if disputed <= _OFTEN_MISTAKEN else None  # Bodř for Bodø

@@ -12,6 +12,8 @@ from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import Ledger, Made
 from lake_pipeline.ingest.overlap import for_each_day
 from lake_pipeline.ingest.session import LAKE, METADATA, Session
+from lake_pipeline.ingest.tabulate import tabulate
+from lake_pipeline.ingest.workers import Crashed, WorkerUnavailable
 from lake_pipeline.storage import Entry, FileChanged
 
 
@@ -45,13 +47,17 @@ def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
 
 
 def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
-    from lake_pipeline.catalog import table  # Arrow is slow to import, and a sensor never needs it
-
     lake, paths = session.catalog.lake, session.catalog.paths
+    as_lines = msgspec.json.Encoder().encode_lines
+    tables = session.run.workers.map(tabulate, [as_lines(work.ledger.deliveries()) for work in due.values()])
     unwritten = [made.delivery for work in due.values() for made in work.new + work.lost]
     for batch in session.batches(METADATA, unwritten, lambda _: 0):
         session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
-    files = {paths.table(day): table.encode(work.ledger.deliveries()) for day, work in due.items()}
+    files = {}
+    for day, table in zip(due, tables, strict=True):
+        if isinstance(table, Crashed):
+            raise WorkerUnavailable(f"the metadata table of {day} cannot be made: {table.reason}")
+        files[paths.table(day)] = table
     new = [made for work in due.values() for made in work.new]
     if session.catalog.config.alerts and (rejections := [m.delivery for m in new if m.delivery.status == "rejected"]):
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])

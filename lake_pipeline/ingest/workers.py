@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 _TRIES = 3
 _LARGEST_CHUNK = 50
-_TUNING = {
+TUNING = {
     "OPENBLAS_NUM_THREADS": "1",  # Arrow imports NumPy, which would start a thread for each core
     # glibc would hand each block's buffers back to the system, and fault them in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
@@ -32,7 +32,7 @@ _TUNING = {
 
 
 class WorkerUnavailable(Exception):
-    """No worker can be started: the machine's fault, never a file's."""
+    """No worker can do the work: the machine's fault, never a file's."""
 
 
 class Crashed(NamedTuple):
@@ -54,7 +54,7 @@ class _Worker:
         if self._process is None:
             command = [sys.executable, "-P", "-m", "lake_pipeline.ingest.worker_main", str(os.getpid()), *modules]
             pipe = subprocess.PIPE
-            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=_TUNING | os.environ)
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=TUNING | os.environ)
         return self._process
 
     def call(self, function: Callable[[Any], Result], tasks: Sequence[Any]) -> list[Result]:
@@ -101,7 +101,8 @@ class Workers:
     def warm_up(self, names: Sequence[str]) -> None:
         """Let workers import what these files will need while the run does something else."""
         modules = {module for name in names[:100] for module in formats.modules_for(name)}
-        for worker in self._all[: math.ceil(len(names) / _LARGEST_CHUNK)]:
+        self._all[0].start(*modules, "lake_pipeline.catalog.table")
+        for worker in self._all[1 : math.ceil(len(names) / _LARGEST_CHUNK)]:
             worker.start(*modules)
 
     def start_all(self, module: str) -> None:

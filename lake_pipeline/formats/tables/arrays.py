@@ -5,8 +5,9 @@ Arrow imports pandas as soon as it is handed a Python value, so arrays and scala
 
 from array import array
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import accumulate
+from operator import or_
 from typing import Any, TypeAlias
 
 import numpy
@@ -62,6 +63,23 @@ def translated(column: pa.Array, table: bytes) -> pa.Array:
 def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     columns = [scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.call_function("binary_join_element_wise", columns)
+
+
+def quoted_where_found(column: pa.Array, wanted: bytes) -> pa.Array:
+    """The values that hold one of these bytes get quotes around them. Arrow's functions take twice as long."""
+    codes = numpy.frombuffer(content(column), numpy.uint8)
+    bounds = numpy.frombuffer(column.buffers()[1], numpy.int32, len(column) + 1, 4 * column.offset)
+    bounds = bounds - bounds[0]
+    found = numpy.flatnonzero(reduce(or_, (codes == byte for byte in wanted)))
+    growth = numpy.zeros_like(bounds)
+    growth[bounds.searchsorted(found, "right")] = 2
+    bounds += growth.cumsum(dtype=numpy.int32)
+    ends = numpy.flatnonzero(growth)
+    is_text = numpy.ones(bounds[-1], bool)
+    is_text[bounds[ends - 1]] = is_text[bounds[ends] - 1] = False
+    data = numpy.full(bounds[-1], ord('"'), numpy.uint8)
+    data[is_text] = codes
+    return pa.Array.from_buffers(TEXT, len(column), [None, pa.py_buffer(bounds), pa.py_buffer(data)])
 
 
 def is_empty(column: pa.Array) -> pa.Array:

@@ -62,15 +62,10 @@ def _csv_lines(columns: list[arrays.Column]) -> bytes | pa.Buffer:
 
 def _csv_cells(column: pa.Array) -> pa.Array:
     data = arrays.content(column).to_pybytes()
-    needs_quotes = None
-    for character in '",\r\n':
-        if ord(character) in data:
-            found = pc.match_substring(column, character)
-            needs_quotes = found if needs_quotes is None else pc.or_(needs_quotes, found)
-    if needs_quotes is None:
-        return column
-    inner = pc.replace_substring(column, '"', '""') if b'"' in data else column
-    return pc.if_else(needs_quotes, arrays.joined('"', inner, '"'), column)
+    special = bytes(byte for byte in b'",\r\n' if byte in data)
+    if b'"' in special:
+        column = pc.replace_substring(column, '"', '""')
+    return arrays.quoted_where_found(column, special) if special else column
 
 
 def write_parquet(table: Table, target: Path) -> None:
