@@ -237,3 +237,16 @@ def test_what_was_detected_reads_the_file_again(convert, read):
         "day_first": True,
     }
     assert read(text, columns=columns, **pinned) == [{"day": "2026-01-31", "net": "1.5"}]
+
+
+@pytest.mark.parametrize("rows", [2, 20_000])
+@pytest.mark.parametrize("delimiter", [", ", "; "])
+def test_a_space_after_every_delimiter_is_no_part_of_the_values(read, delimiter, rows):
+    lines = ["id,land,note", *(f"{number},DE," for number in range(rows))]
+    found = read("".join(f"{line}\n" for line in lines).replace(",", delimiter))
+    assert found == [{"id": str(number), "land": "DE", "note": None} for number in range(rows)]
+
+
+def test_spaces_after_only_some_delimiters_are_kept(read):
+    assert read("id,land\n1, DE\n2, AT\n") == [{"id": "1", "land": " DE"}, {"id": "2", "land": " AT"}]
+    assert read("id, land\n1, DE\n2,AT\n") == [{"id": "1", "land": " DE"}, {"id": "2", "land": "AT"}]

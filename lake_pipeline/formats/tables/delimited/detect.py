@@ -78,21 +78,36 @@ def detect_dialect(sample: str, first_line: int, options: ReadOptions, stated: s
     """The dialect, and the sample's first rows in it. `stated` is the delimiter that the feed or the file names."""
     if not options.delimiter:
         _refuse_other_format(sample)
+    best = _best_trial(sample, first_line, options, stated)
+    if best.dialect.delimiter in ",;" and _has_space_after_every_delimiter(best.rows):
+        best = _Trial(best.dialect._replace(spaced=True), sample, first_line, options)
+    return best.dialect, best.rows
+
+
+def _best_trial(sample: str, first_line: int, options: ReadOptions, stated: str | None) -> _Trial:
     trials: list[_Trial] = []
     for delimiter in stated or filter(sample.__contains__, _DELIMITERS):
         dialect = Dialect(delimiter, options.quoting, options.quoting and _is_spaced(sample, delimiter))
         trial = _Trial(dialect, sample, first_line, options)
         if stated or (trial.is_plainly_right() and all(earlier.fit < 0.7 for earlier in trials)):
-            return dialect, trial.rows
+            return trial
         if not trial.rows:  # nothing but delimiters
-            return dialect, []
+            return trial
         trials.append(trial)
     single = _Trial(Dialect(NO_DELIMITER, options.quoting), sample, first_line, options)
     best = max(trials, key=lambda trial: trial.merit(trials), default=None)
     if best and not _is_single_column(best, single.rows, options):
-        return best.dialect, best.rows
+        return best
     _refuse_hidden_table(single.rows)
-    return single.dialect, single.rows
+    return single
+
+
+def _has_space_after_every_delimiter(rows: list[Row]) -> bool:
+    """`id, name` over `1, Ann`: the space belongs to the delimiter, not to the values."""
+    if not all(cell[0] == " " for row in rows for cell in row.cells[1:] if cell):
+        return False
+    is_padded = any(row.cells[0].startswith(" ") for row in rows)
+    return not is_padded and sum(any(row.cells[1:]) for row in rows) > 1
 
 
 def _is_spaced(sample: str, delimiter: str) -> bool:

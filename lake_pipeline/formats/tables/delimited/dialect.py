@@ -24,7 +24,7 @@ csv.field_size_limit(2**31 - 1)  # `max_record_mb` is the limit
 class Dialect(NamedTuple):
     delimiter: str
     quoting: bool = True
-    spaced: bool = False  # a space stands between a delimiter and an opening quote
+    spaced: bool = False  # a space follows each delimiter, and is no part of the cell
 
     def rows(self, data: bytes, first_line: int) -> Iterator[Row]:
         reader = csv.reader(
@@ -41,10 +41,10 @@ class Dialect(NamedTuple):
 
     def columns(self, records: bytes, width: int) -> list[pa.Array] | None:
         """The records by column, or None if one of them is not `width` wide."""
-        if self.spaced or records.startswith(b"\xef\xbb\xbf"):  # Arrow would drop that character
+        has_quotes = self.quoting and b'"' in records
+        if (self.spaced and has_quotes) or records.startswith(b"\xef\xbb\xbf"):  # Arrow would drop that character
             return None
         names = list(map(str, range(width)))
-        has_quotes = self.quoting and b'"' in records
         try:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(records),
@@ -56,7 +56,10 @@ class Dialect(NamedTuple):
             )
         except pa.ArrowInvalid:
             return None
-        return [column.chunk(0) for column in table.combine_chunks().columns] if table.num_rows else None
+        if not table.num_rows:
+            return None
+        columns = [column.chunk(0) for column in table.combine_chunks().columns]
+        return [pc.ascii_ltrim(column, " ") for column in columns] if self.spaced else columns
 
     def padded(self, lines: bytes, width: int) -> tuple[bytes, NDArray[numpy.intp]]:
         """The lines with delimiters added up to `width` cells, and how many cells each had.
