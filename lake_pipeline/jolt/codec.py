@@ -1,5 +1,6 @@
 """JSON text to values and back, with every digit of every number."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from math import inf
@@ -12,6 +13,7 @@ from lake_pipeline.jolt.values import Json
 MAX_DEPTH = 500  # always fits in the interpreter's stack; running out of it is what refuses a deeper document
 TOO_DEEP = f"the document is nested more than {MAX_DEPTH} levels deep, or the spec writes an object or list into itself"
 
+_HALF_PAIR = r"(?i)(?<!\\)\\ud[89ab][0-9a-f]{2}(?=[^\\])"
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 _read_float = msgspec.json.Decoder(float).decode  # like the encoder, several times quicker than Python's own
 
@@ -39,9 +41,15 @@ def decode(text: bytes | str) -> Json:
     try:
         return _DECODER.decode(text)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise TransformError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+        raise TransformError(f"not valid JSON: {_fault(text, error)}") from None
     except RecursionError:
         raise TransformError(f"the document is nested more than {MAX_DEPTH} levels deep") from None
+
+
+def _fault(text: bytes | str, error: Exception) -> str:
+    """The decoder reports half a surrogate pair near the end as text that stops short."""
+    half = re.search(_HALF_PAIR, text if isinstance(text, str) else text.decode(errors="replace"))
+    return f"{half[0]} is half of a surrogate pair" if half else str(error).removeprefix("JSON is malformed: ")
 
 
 def encode(value: Json, indent: int = 0) -> bytes:

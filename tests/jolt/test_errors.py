@@ -39,6 +39,9 @@ def test_comments_are_skipped_outside_strings():
     ("text", "position", "words"),
     [
         ('{\n "a": "b\\.c"}', (2, 9), "a backslash is written twice"),
+        ('[{"operation": "sort"}', (1, 23), "ends before every { and [ is closed"),
+        ("{'a': 'b'}", (1, 2), "plain double quotes"),
+        ('[{"operation": "modify-default", "spec":\n{"a": "=toUpper(@0) "}}]', (2, 2), "Remove the spaces"),
         ('[{"operation": "sort"},\n {"operation": "shfit"}]', (2, 3), "Did you mean shift?"),
         ('[{"operation": "shift"}]', (1, 2), 'needs an object as its "spec"'),
         ('[{"operation": "modify-default", "spec":\n{"a": "=toUper"}}]', (2, 2), "Did you mean toUpper?"),
@@ -59,6 +62,11 @@ def test_a_mistake_gets_a_position_and_a_fix(text, position, words):
         jolt.loads(text)
     assert words in str(raised.value)
     assert (raised.value.line, raised.value.column) == position
+
+
+def test_half_a_surrogate_pair_is_named():
+    with pytest.raises(jolt.TransformError, match=r"\\ud83d is half of a surrogate pair"):
+        jolt.decode(rb'["\ud83d\ude00", "\ud83d"]')
 
 
 @pytest.mark.parametrize("key", ["a", "*"])

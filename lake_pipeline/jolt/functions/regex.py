@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _BREAKS = r"\n\r\x85\u2028\u2029"
 _END = r"(?=(?:\r\n|(?<!\r)\n|[\r\x85\u2028\u2029])?\Z)"
 _ATOMS = {r"\z": r"\Z", r"\Z": _END, r"\R": rf"(?:\r\n|[\v\f{_BREAKS}])"}
+_BEHIND = {"(?<=": ")|(?<=", "(?<!": ")(?<!"}  # what its | becomes: Python needs one width in each
 _SETS = {"h": r" \t\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000", "v": rf"\v\f{_BREAKS}"}
 _POSIX = {
     "Lower": "a-z", "Upper": "A-Z", "ASCII": r"\x00-\x7f", "Alpha": "a-zA-Z", "Digit": "0-9", "Alnum": "a-zA-Z0-9",
@@ -29,6 +30,7 @@ _POSIX = {
 }  # fmt: skip
 _CATEGORY_ALIASES = {"Letter": "L", "Digit": "Nd", "Punctuation": "P", "Control": "Cc"}
 _AFTER_SET = re.compile(r"(?:^|(?<!\\)\\[dswDSW])\Z").search
+_MAY_PREFER_EMPTY = re.compile(r"\||[*?}]\?").search
 _SPECIAL = frozenset(r"\^$.|?*+()[]{}")
 _REPLACEMENT = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|([$\\])|([^$\\]+)", re.DOTALL)
 
@@ -37,7 +39,9 @@ _REPLACEMENT = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|([$\\])|([^$\\]+)", re.
 def translate(pattern: str) -> re.Pattern[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(_Translation(pattern).text(), re.ASCII)
+            text = _Translation(pattern).text()
+            # After an empty match Python looks for a longer one at the same place, and Java moves on.
+            return re.compile(f"(?>{text})" if _MAY_PREFER_EMPTY(pattern) else text, re.ASCII)
     except (re.error, OverflowError) as error:
         if "look-behind" in str(error):
             raise Unsupported(f"the look-behind in {pattern!r} must have one fixed width") from None
@@ -110,7 +114,7 @@ class _Translation:
     def text(self) -> str:
         return self._group(frozenset(), nested=False)
 
-    def _group(self, flags: frozenset[str], nested: bool) -> str:
+    def _group(self, flags: frozenset[str], nested: bool, bar: str = "|") -> str:
         """Up to the closing bracket. Java's flags may change anywhere, so they are applied to each stretch."""
         stretches, stretch = [], ""
         for token in self._tokens:
@@ -120,10 +124,12 @@ class _Translation:
                 nested = False
                 break
             if token == "|" or (token.startswith("(?") and token.endswith(")")):
-                stretches += [_flagged(stretch, flags), "|" if token == "|" else ""]
+                stretches += [_flagged(stretch, flags), bar if token == "|" else ""]
                 stretch, flags = "", flags if token == "|" else self._changed(flags, token)
             elif token.startswith("(?") and token.endswith(":"):
                 stretch += f"(?a-i:{self._group(self._changed(flags, token), nested=True)})"
+            elif token in _BEHIND:
+                stretch += f"(?a-i:{token}{self._group(flags, nested=True, bar=_BEHIND[token])}))"
             elif token.startswith("("):
                 inside = self._group(flags, nested=True)
                 stretch += re.sub(r"<(?=\w)", "P<", token) + (f"(?a-i:{inside}))" if flags else f"{inside})")

@@ -44,7 +44,10 @@ def parse_expression(text: str) -> Expression:
         return _reference(text) or Value(text)
     found = _CALL.fullmatch(text)
     if not found:
-        raise SpecError(f'"{text}" is not a function call', "Write =name or =name(arguments), and close the bracket.")
+        hint = "Write =name or =name(arguments), and close the bracket."
+        if _CALL.fullmatch(text.replace(" ", "")):
+            hint = "Remove the spaces outside the brackets."
+        raise SpecError(f'"{text}" is not a function call', hint)
     return _call(found[2], found[3], 0)
 
 
@@ -61,8 +64,8 @@ def _reference(text: str) -> Lookup | FromContext | None:
 
 def _call(name: str, inside: str | None, depth: int) -> Call:
     if name not in FUNCTIONS:
-        hint = nearest(name, FUNCTIONS) or "A function of your own needs its module under `plugins` in lake.yaml."
-        raise SpecError(f"there is no function {name}", hint)
+        hint = "docs/jolt.md lists the functions; one of your own needs its module under `plugins` in lake.yaml."
+        raise SpecError(f"there is no function {name}", nearest(name, FUNCTIONS) or hint)
     if depth > _MAX_CALL_DEPTH:
         raise SpecError(f"calls are nested more than {_MAX_CALL_DEPTH} deep")
     function = FUNCTIONS[name]

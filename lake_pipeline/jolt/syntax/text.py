@@ -46,7 +46,12 @@ def _refuse(word: str) -> NoReturn:
 def _hint(text: str, error: json.JSONDecodeError) -> str:
     if re.search(r",\s*[]}]\Z", text[: error.pos + 1]):
         return "Remove the comma after the last item."
-    return "In JSON, a backslash is written twice." if "escape" in error.msg else ""
+    if "escape" in error.msg:
+        return "In JSON, a backslash is written twice."
+    found = text[error.pos :].lstrip()[:1]
+    if not found:
+        return "The text ends before every { and [ is closed." if text.strip() else "The spec is empty."
+    return 'Write text in plain double quotes: "text".' if found in "'\u2018\u201c" else ""
 
 
 def _route(spec: Json, place: Place | None) -> list[str | int]:

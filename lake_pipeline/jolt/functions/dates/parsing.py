@@ -36,15 +36,15 @@ _REGIONS = {
     for abbreviation in abbreviations.split()
 }  # fmt: skip
 _ISO = {"yyyy": "%s", "MM": "-%s", "dd": "-%s", "HH": "T%s", "mm": ":%s", "ss": ":%s", "SSS": ".%s"}
-_RUN_ON = re.compile(r"(?:yyyy|uuuu|(?<![a-zA-Z])[yuMdHhms])([MdHhms])(?<!\1\1)(?!\1)").search
+_RUN_ON = re.compile(r"\+#*\+").search  # in a pattern's `_outline`
 _NO_OFFSET = timedelta()
-_IMPLIED = frozenset("GYwWQDFEe")  # by the date, and must agree with it
+_IMPLIED = frozenset("GYMwWQDFEe")  # by the date, and must agree with it
 
 
 @lru_cache(256)
 def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
     """A function from a text and a default zone to the moment, and the nanoseconds that it has no room for."""
-    if _RUN_ON(re.sub("'[^']*'", " ", pattern)):
+    if _RUN_ON("".join(map(_outline, fields(pattern)))):
         raise ValueError("nothing tells where one number ends and the next begins")
     expression, readers = "", []
     for field in fields(pattern):
@@ -83,6 +83,13 @@ def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
         return _moment(values, zone), values.get("n", 0) % 1000
 
     return parse
+
+
+def _outline(field: str | Field) -> str:
+    """# for a number of fixed width, and + for one that takes all the digits that such numbers after it leave."""
+    if isinstance(field, str) or field.letter not in "yuYMdHhKkmsS" or names(field):
+        return " "
+    return "#" if field.width == 2 or field.letter == "S" else "+"
 
 
 def _iso_writer(pattern: str) -> Callable[[re.Match[str]], str] | None:
@@ -159,9 +166,9 @@ def _date(values: dict[str, Any]) -> date:
         found = new_year + timedelta(7 * (values["w"] - 1) + weekday - new_year.isoweekday() % 7)
     else:
         raise ValueError("the text holds no full date")
-    if not _IMPLIED.isdisjoint(values):
-        midnight = datetime(found.year, found.month, found.day)
-        if any(NUMBERS[letter](midnight, 0) != values[letter] for letter in _IMPLIED.intersection(values)):
+    midnight = datetime(found.year, found.month, found.day)
+    for letter in _IMPLIED.intersection(values):
+        if NUMBERS[letter](midnight, 0) != values[letter]:
             raise ValueError("the fields contradict each other")
     return found
 

@@ -5,6 +5,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 _OFFSET = re.compile(r"(UTC|GMT|UT|)(?:([+-])(\d|\d\d(?:\d\d){0,2}|\d\d(?::\d\d){1,2}))?", re.ASCII)
+_NOT_IN_JAVA = ("EST", "MST", "HST", "ROC", "Factory", "localtime", "posixrules")
 
 
 @lru_cache(256)
@@ -20,6 +21,8 @@ def zone_named(name: str) -> tzinfo:
             raise ValueError(f"{name} is out of range")
         full = prefix + offset_text(offset, 5, "" if prefix else "Z")
         return UTC if full == "UTC" else timezone(offset, full)
+    if name in _NOT_IN_JAVA:
+        raise ValueError(f"there is no zone {name}")
     from zoneinfo import ZoneInfo
 
     try:
