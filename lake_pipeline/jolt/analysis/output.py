@@ -150,13 +150,19 @@ class Slot:
         """Whether the spec means several values to meet here, as opposed to rules or keys that may coincide."""
         if self.in_new_item or any(isinstance(part, Find) for slot in write.slots for part in within(slot.move)):
             return False
-        return write.may_follow(write, self.pinned)
+        spelt = {part for slot in write.slots for part in within(slot.move) if isinstance(part, Capture)}
+        return write.may_follow(write, self.pinned | {part.level for part in spelt if _is_told(part.level, spelt)})
 
     def is_written_again(self, write: Write) -> bool:
         """Whether another write can come to the value that `write` puts here, and so change it."""
         if self.rivals is None or self.rivals or (self.parent and self.parent.may_hold_value):
             return True
         return not self.in_new_item and (len(self.writes) > 1 or write.may_follow(write, self.pinned))
+
+
+def _is_told(level: Level, captures: set[Capture]) -> bool:
+    """Whether they hold a level's whole key, or all that its stars took."""
+    return Capture(level, 0) in captures or all(Capture(level, n) in captures for n in range(1, len(level.groups)))
 
 
 def _is_fixed(move: Move) -> bool:

@@ -18,6 +18,7 @@ from lake_pipeline.jolt.syntax.rules import Step
 from lake_pipeline.jolt.values import Json
 
 _FILE = "<jolt>"
+_AS_LOCALS = "dict=dict, list=list, str=str, int=int, float=float, MISSING=MISSING"  # quicker to read than globals
 _IN_PLACE = {"default": in_place.default, "remove": in_place.remove, "cardinality": in_place.cardinality}
 
 
@@ -61,7 +62,7 @@ def generate(steps: list[Step], analysis: Analysis, variant: Variant, shape: Sha
                 code.line("trace.finish_step(document)")
         code.line("results.append(document)")
     code.line("return results")
-    lines = code.render("def run(documents, context, attributes, trace, raw)")
+    lines = code.render(f"def run(documents, context, attributes, trace, raw, {_AS_LOCALS})")
     source = "".join(line.text + "\n" for line in lines)
     exec(compile(source, _FILE, "exec"), code.globals)
     return Program(code.globals["run"], source, frozenset(code.attributes), [line.place for line in lines])

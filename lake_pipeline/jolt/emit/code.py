@@ -90,10 +90,13 @@ class Code:
                 self._once[id(block), key] = compute()
         return self._once[id(block), key]
 
-    def remembered(self, key: str, expression: str) -> str:
-        """An expression that depends on one variable, looked up by it: the documents of a chunk share few keys."""
+    def remembered(self, keys: list[str], expression: str) -> str:
+        """An expression that depends only on some variables, looked up by them: documents share few keys."""
         known = self.once(self.per_call, expression, lambda: self.let("known", "{}"))
-        return f"({known}.get({key}) or {known}.setdefault({key}, {expression}))"
+        *outer, key = keys
+        for name in outer:
+            known = self.let("known", _looked_up(known, name, "{}"))
+        return _looked_up(known, key, expression)
 
     def use(self, thing: Any) -> str:
         """The global name of an object."""
@@ -161,6 +164,10 @@ class Code:
             yield Line(indent + line.text, line.place)
             if line.body is not None:
                 yield from self._indented(line.body, depth + 1, parts)
+
+
+def _looked_up(table: str, key: str, expression: str) -> str:
+    return f"({table}[{key}] if {key} in {table} else {table}.setdefault({key}, {expression}))"
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -135,7 +135,7 @@ def cardinality(code: Code, rules: list[Rule], container: str = "", slot: str = 
                     _cardinality_rule(code, rule, value, key, code.let("value", f"{value}[{key}]"))
         return
     key, child = code.name("key"), code.name("value")
-    with code.block(f"for {key}, {child} in list({each_slot(code, value)})"):
+    with code.block(f"for {key}, {child} in list({each_slot(value)})"):
         text = code.let("key", f"str({key})") if literals or stars[0].key != ANY else key
         tests = [(star_test(code, rule.key, text), rule) for rule in stars if isinstance(rule.key, Star)]
         for rule in branches(code, text, literals, tests):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from lake_pipeline.jolt.emit.code import Code
-from lake_pipeline.jolt.runtime.walking import slots, star_matcher
+from lake_pipeline.jolt.runtime.walking import star_matcher
 from lake_pipeline.jolt.syntax.attributes import is_fixed
 from lake_pipeline.jolt.syntax.keys import ANY, Star
 
@@ -27,7 +27,8 @@ def star_test(code: Code, star: Star, key: str, match: str = "") -> str:
         return f"{head!r} < {key} < {head[:-1] + chr(ord(head[-1]) + 1)!r}"
     else:
         matcher = code.use(star_matcher(*star.around))
-    return f"({match} := {code.remembered(key, f'{matcher}({key})')})" if match else f"{matcher}({key})"
+    test = code.remembered([key], f"{matcher}({key})")
+    return f"({match} := {test})" if match else test
 
 
 def branches(
@@ -66,9 +67,10 @@ def _bisect(code: Code, number: str, items: list[Item], start: int) -> Iterator[
         yield from _bisect(code, number, items[half:], start + half)
 
 
-def each_slot(code: Code, container: str) -> str:
+def each_slot(container: str) -> str:
     """The (key or index, child) pairs of a value that may be of any type."""
-    return f"enumerate({container}) if type({container}) is list else {code.use(slots)}({container})"
+    others = f"{container}.items() if type({container}) is dict else ()"
+    return f"enumerate({container}) if type({container}) is list else {others}"
 
 
 def each_child(container: str) -> str:

@@ -53,7 +53,7 @@ class Modify(Expressions):
             if not stars:
                 return
             key, value, match = code.name("key"), code.name("value"), code.name("match")
-            pairs = f"{container}.items()" if kind == "dict" else each_slot(code, container)
+            pairs = f"{container}.items()" if kind == "dict" else each_slot(container)
             with code.block(f"for {key}, {value} in {f'list({pairs})' if _may_remove(rules) else pairs}"):
                 target = Target(container, key, value, size and f"{value} is None and {key} >= {size}")
                 tests = [(f"{key} == {_index(rule)}", rule) for rule in named if one_rule_each]

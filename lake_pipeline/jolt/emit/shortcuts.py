@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lake_pipeline.jolt.emit.code import Code
 from lake_pipeline.jolt.functions import lists, regex
 from lake_pipeline.jolt.syntax.expressions import Call
-from lake_pipeline.jolt.values import MISSING, Json
+from lake_pipeline.jolt.values import BLANKS, MISSING, Json
 
 _TO_WHOLE = 1.5 * 2**52  # adding it and taking it away rounds a float to the nearest whole number
 
@@ -34,10 +34,13 @@ Shortcuts = Iterator[Shortcut]
 _ONE_ARGUMENT = {
     "toUpper": {"type({0}) is str": "{0}.upper()"},
     "toLower": {"type({0}) is str": "{0}.lower()"},
-    "trim": {"type({0}) is str and {0}.isprintable()": "{0}.strip()"},
+    "trim": {"type({0}) is str": f"{{0}}.strip({BLANKS!r})"},
     "toString": {"type({0}) is int": "f'{{{0}}}'", "type({0}) is str": "{0}"},
     "toInteger": {"type({0}) is str and {0}.isdecimal() and len({0}) < 19": "int({0})", "type({0}) is int": "{0}"},
-    "toDouble": {"type({0}) is float and {0} - {0} == 0.0": "{0}"},
+    "toDouble": {
+        "type({0}) is str and {0}.replace('.', '', 1).isdigit() and {0}.isascii() and len({0}) < 300": "float({0})",
+        "type({0}) is float and {0} - {0} == 0.0": "{0}",
+    },
     "size": {"type({0}) is list or type({0}) is str": "len({0})"},
     "firstElement": {"type({0}) is list and {0}": "{0}[0]"},
     "lastElement": {"type({0}) is list and {0}": "{0}[-1]"},
@@ -56,12 +59,16 @@ def shortcuts(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
         yield from _on_container(code, call, arguments[0].code)
     elif 1 < len(arguments) <= _MOST_ARGUMENTS and len(arguments) in call.function.counts:
         yield from _SEVERAL_ARGUMENTS.get(name, _prepared)(code, call, arguments)
+        if call.function.of_list:
+            yield Shortcut([], f"{code.use(call.function.of_list)}([{', '.join(a.code for a in arguments)}])")
 
 
 def _on_container(code: Code, call: Call, value: str) -> Shortcuts:
     if call.name in ("squashNulls", "recursivelySquashNulls"):
         yield Shortcut([f"type({value}) is str"], value)
         yield Shortcut([value], f"{code.use(lists.squash)}({value}, {call.name != 'squashNulls'})")
+    elif call.function.of_list:
+        yield Shortcut([f"type({value}) is list", value], f"{code.use(call.function.of_list)}({value})")
     elif call.function.body:
         counts = call.function.counts
         fits = f"type({value}) is list and {counts.start} <= len({value}) < {min(counts.stop, 2**30)}"
@@ -80,8 +87,17 @@ def _prepared(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
 def _split(code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
     pattern, text, *rest = arguments
     if type(pattern.constant) is str and not rest:
+        if text.constant is MISSING and (separator := regex.as_plain_text(pattern.constant)):
+            parts = code.name("parts")
+            yield Shortcut([text.of_type(str), f"({parts} := {text.code}.split({separator!r}))[-1]"], parts)
         with suppress(ValueError):
             yield Shortcut([text.of_type(str)], f"{code.use(regex.splitter(pattern.constant))}({text.code})")
+
+
+def _replace(_code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
+    text, old, new = arguments
+    if text.constant is MISSING:
+        yield Shortcut([a.of_type(str) for a in arguments], f"{text.code}.replace({old.code}, {new.code})")
 
 
 def _concat(code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
@@ -175,6 +191,7 @@ _SEVERAL_ARGUMENTS = {
     "concat": _concat,
     "join": _join,
     "split": _split,
+    "replace": _replace,
     "leftPad": _pad,
     "rightPad": _pad,
     "min": _extreme,

@@ -44,7 +44,7 @@ class Terms:
 
         def compute() -> str:
             joined = self.code.joined(parts)
-            return self.code.let("key", self.code.remembered(min(captures), joined) if len(captures) == 1 else joined)
+            return self.code.let("key", self.code.remembered(sorted(captures), joined))
 
         return self.computed(text, compute)
 

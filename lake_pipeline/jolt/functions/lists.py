@@ -4,8 +4,10 @@ import math
 from collections.abc import Hashable
 from decimal import Decimal
 
-from lake_pipeline.jolt.functions.registry import plain, spread
+from lake_pipeline.jolt.functions.registry import listed, plain, spread
 from lake_pipeline.jolt.values import MISSING, Json
+
+_CONTAINERS = frozenset([dict, list])
 
 
 @plain("noop")
@@ -57,12 +59,16 @@ def to_list(first: Json, *rest: Json) -> Json:
     return value if value is MISSING or type(value) is list else [value]
 
 
-@spread("sort", lone=lambda value: value, passes_on=True)
-def sort(*items: Json) -> Json:
-    kinds = set(map(type, items))
-    if len(items) == 1 or kinds in ({str}, {int}, {bool}):
-        return sorted(items)
-    return sorted(items, key=_number_order) if kinds <= {int, float, Decimal} else MISSING
+@listed("sort", lone=lambda value: value, passes_on=True)
+def sort(items: list[Json]) -> Json:
+    kind = type(items[0])
+    for item in items:
+        if type(item) is not kind:
+            break
+    else:
+        if kind is str or kind is int or kind is bool or len(items) == 1:
+            return sorted(items)
+    return sorted(items, key=_number_order) if set(map(type, items)) <= {int, float, Decimal} else MISSING
 
 
 def _number_order(number: Json) -> tuple[Json, float]:
@@ -106,20 +112,24 @@ def _squashable(first: Json, rest: tuple[Json, ...]) -> Json:
 
 
 def squash(value: Json, deeply: bool) -> Json:
-    if type(value) is not dict and type(value) is not list:
-        return value
-    has_null = False
-    for child in value.values() if type(value) is dict else value:
-        if child is None:
-            has_null = True
-        elif deeply and (type(child) is dict or type(child) is list):
-            squash(child, True)
-    if has_null and type(value) is list:
-        value[:] = [child for child in value if child is not None]
-    elif has_null and type(value) is dict:
-        for key, child in list(value.items()):
+    if type(value) is dict:
+        nulls = []
+        for key in value:
+            if (child := value[key]) is None:
+                nulls.append(key)
+            elif deeply and type(child) in _CONTAINERS:
+                squash(child, True)
+        for key in nulls:
+            del value[key]
+    elif type(value) is list:
+        has_null = False
+        for child in value:
             if child is None:
-                del value[key]
+                has_null = True
+            elif deeply and type(child) in _CONTAINERS:
+                squash(child, True)
+        if has_null:
+            value[:] = [child for child in value if child is not None]
     return value
 
 

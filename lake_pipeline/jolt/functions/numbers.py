@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 
-from lake_pipeline.jolt.functions.registry import each, spread
+from lake_pipeline.jolt.functions.registry import each, listed, spread
 from lake_pipeline.jolt.values import MISSING, Json, as_integer, as_number, finite
 
 _MAX_PLACES = 1100  # a double has no digit further from the point
@@ -49,47 +49,49 @@ def _lone_number(value: Json) -> Json:
     return value if type(value) in (int, float, Decimal) else MISSING
 
 
-def _numbers(values: tuple[Json, ...]) -> list[Json]:
+def _numbers(values: list[Json]) -> list[Json]:
     """Integers first, so that they win a tie."""
     if len(kinds := set(map(type, values))) == 1 and kinds <= {int, float}:
-        return list(values)
+        return values
     numbers = [number for number in map(as_number, values) if number is not None and number == number]
     return sorted(numbers, key=lambda number: type(number) is not int)
 
 
-@spread("min", lone=_lone_number)
-def minimum(*values: Json) -> Json:
+@listed("min", lone=_lone_number)
+def minimum(values: list[Json]) -> Json:
     return finite(min(_numbers(values), default=None))
 
 
-@spread("max", lone=_lone_number)
-def maximum(*values: Json) -> Json:
+@listed("max", lone=_lone_number)
+def maximum(values: list[Json]) -> Json:
     return finite(max(_numbers(values), default=None))
 
 
-def _add_doubles(values: tuple[Json, ...]) -> tuple[float, int]:
-    total, count = 0.0, 0
+def _add_doubles(values: list[Json]) -> tuple[float, int]:
+    total, count = 0.0, len(values)
     for value in values:  # not `sum`, which newer Pythons make more exact than Java's
-        number = value if type(value) is float else _as_double(value)
-        if number is not None:
+        if type(value) is float:
+            total += value
+        elif (number := _as_double(value)) is None:
+            count -= 1
+        else:
             total += number
-            count += 1
     return total, count
 
 
-@spread("avg")
-def average(*values: Json) -> Json:
+@listed("avg")
+def average(values: list[Json]) -> Json:
     total, count = _add_doubles(values)
     return finite(total / count) if count else MISSING
 
 
-@spread("doubleSum")
-def double_sum(*values: Json) -> Json:
+@listed("doubleSum")
+def double_sum(values: list[Json]) -> Json:
     return finite(_add_doubles(values)[0])
 
 
-@spread("intSum", "longSum")
-def integer_sum(*values: Json) -> Json:
+@listed("intSum", "longSum")
+def integer_sum(values: list[Json]) -> Json:
     total = 0
     for value in values:
         total += value if type(value) is int else as_integer(value) or 0

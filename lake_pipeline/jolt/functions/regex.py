@@ -31,6 +31,8 @@ _POSIX = {
 _CATEGORY_ALIASES = {"Letter": "L", "Digit": "Nd", "Punctuation": "P", "Control": "Cc"}
 _AFTER_SET = re.compile(r"(?:^|(?<!\\)\\[dswDSW])\Z").search
 _MAY_PREFER_EMPTY = re.compile(r"\||[*?}]\?").search
+_ONE_CLASS = re.compile(r"(?:\[(?:[^][\\]|\\[^QEc])+\]|\\[dswDSW]|\\[pP]\{\w+\})(\+?)").fullmatch
+_ONE_PLAIN_CHARACTER = re.compile(r"(?![$\\])[ -~]").fullmatch
 _SPECIAL = frozenset(r"\^$.|?*+()[]{}")
 _REPLACEMENT = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|([$\\])|([^$\\]+)", re.DOTALL)
 
@@ -48,11 +50,15 @@ def translate(pattern: str) -> re.Pattern[str]:
         raise ValueError(error) from None
 
 
+def as_plain_text(pattern: str) -> str:
+    """The one text that a pattern matches, where that is plain to see; otherwise nothing."""
+    is_escaped = len(pattern) == 2 and pattern[0] == "\\" and pattern[1] in _SPECIAL
+    return pattern[1] if is_escaped else pattern if _SPECIAL.isdisjoint(pattern) else ""
+
+
 @lru_cache(256)
 def splitter(pattern: str) -> Callable[[str], list[str]]:
-    is_escaped = len(pattern) == 2 and pattern[0] == "\\" and pattern[1] in _SPECIAL
-    separator = pattern[1] if is_escaped else pattern if _SPECIAL.isdisjoint(pattern) else ""
-    compiled = translate(pattern)
+    separator, compiled = as_plain_text(pattern), translate(pattern)
 
     def split(text: str) -> list[str]:
         parts = text.split(separator) if separator else _split_at_matches(compiled, text)
@@ -88,6 +94,16 @@ def replacer(pattern: str, replacement: str) -> Callable[[str], str]:
     template = "".join(piece.replace("%", "%%") if isinstance(piece, str) else "%s" for piece in pieces)
     groups = [piece for piece in pieces if isinstance(piece, int)]
     return partial(compiled.sub, lambda found: template % tuple([found[group] or "" for group in groups]))
+
+
+def byte_table(pattern: str, replacement: str) -> tuple[bytes, bytes] | None:
+    """Arguments for `bytes.translate` that do the same to ASCII text, if each character is treated on its own."""
+    found = _ONE_CLASS(pattern)
+    if not found or (replacement and (found[1] or not _ONE_PLAIN_CHARACTER(replacement))):
+        return None
+    members = bytes(code for code in range(128) if translate(pattern).match(chr(code)))
+    table = bytes.maketrans(members, (replacement or " ").encode() * len(members))
+    return table, b"" if replacement else members
 
 
 def _refuse(_: object) -> NoReturn:

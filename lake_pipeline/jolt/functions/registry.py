@@ -25,6 +25,7 @@ class Function(NamedTuple):
     body: Callable[..., Json] | None = None  # gives what `call` gives when there are `counts` arguments, sooner
     counts: range = range(0)
     of_text: Converter | None = None  # gives what `call` gives for one text
+    of_list: Converter | None = None  # gives what `call` gives for one list that is not empty, or for its items
     prepare: Callable[..., Converter] | None = None  # see `prepared`
     patterns: Patterns = ()  # the positions of arguments to check with the spec, and how
     passes_on: bool = False  # its result may be, or hold, a container that it was given
@@ -57,6 +58,16 @@ def each(*names: str) -> Callable[[Body], Body]:
 def spread(*names: str, lone: Converter | None = None, **traits: Any) -> Callable[[Body], Body]:
     """A function of several values, which may come as one list. `lone` is for a single value that is no list."""
     return _register(names, lambda body: _spreading(body, _counts(body), lone, traits))
+
+
+def listed(*names: str, lone: Converter | None = None, **traits: Any) -> Callable[[Body], Body]:
+    """Like `spread`, for a function of any number of values. It gets them as one list, which is never empty."""
+
+    def build(body: Callable[..., Json]) -> Function:
+        function = _spreading(lambda *values: body(list(values)), range(1, sys.maxsize), lone, traits)
+        return function._replace(of_list=body)
+
+    return _register(names, build)
 
 
 def prepared(

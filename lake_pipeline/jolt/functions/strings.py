@@ -3,10 +3,11 @@
 import os
 
 from lake_pipeline.jolt.functions import regex
-from lake_pipeline.jolt.functions.registry import Converter, each, over, plain, prepared, spread
+from lake_pipeline.jolt.functions.registry import Converter, each, listed, over, plain, prepared, spread
 from lake_pipeline.jolt.values import BLANKS, MISSING, Json, as_text
 
 _MAX_WIDTH = 500
+_BOOLEANS = {"true": True, "false": False}
 
 
 @each("toUpper")
@@ -32,12 +33,12 @@ def to_string(value: Json) -> Json:
 @each("toBoolean")
 def to_boolean(value: Json) -> Json:
     if type(value) is str:
-        return {"true": True, "false": False}.get(value.lower(), MISSING)
+        return _BOOLEANS.get(value.lower(), MISSING)
     return value if type(value) is bool else MISSING
 
 
-@spread("concat")
-def concat(*values: Json) -> Json:
+@listed("concat")
+def concat(values: list[Json]) -> Json:
     return "".join([value if type(value) is str else as_text(value) for value in values if value is not None])
 
 
@@ -46,6 +47,11 @@ def join(separator: Json, first: Json, *rest: Json) -> Json:
     items = (first, *rest) if rest else first
     if type(separator) is not str or not (rest or type(first) is list):
         return MISSING
+    for item in items:
+        if type(item) is not str or not item:
+            break
+    else:
+        return separator.join(items)
     texts = [item if type(item) is str else as_text(item) for item in items if item is not None and item != ""]
     if texts and items[-1] in (None, ""):
         texts.append("")  # Java leaves the separator that it wrote before the skipped item
@@ -98,9 +104,11 @@ def replace(text: Json, old: Json, new: Json) -> Json:
 
 @prepared("replaceAll", patterns=((1, regex.translate),))
 def replace_all(pattern: str, replacement: str) -> Converter:
-    substitute = regex.replacer(pattern, replacement)
+    substitute, by_byte = regex.replacer(pattern, replacement), regex.byte_table(pattern, replacement)
 
     def convert(text: Json) -> Json:
+        if by_byte and type(text) is str and text.isascii():
+            return text.encode().translate(by_byte[0], by_byte[1]).decode()
         try:
             return substitute(text) if type(text) is str else MISSING
         except ValueError:

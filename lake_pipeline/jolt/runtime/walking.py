@@ -21,10 +21,13 @@ def keyed(value: Json) -> dict[str, Json]:
 def struct_maker(struct: type, attributes: dict[str, str]) -> Callable[[Json], object]:
     """The same as `keyed`, for where objects are decoded as structs."""
     by_text, empty = {text: struct(**{attribute: None}) for text, attribute in attributes.items()}, struct()
+    true, false = by_text.get("true", empty), by_text.get("false", empty)
 
     def as_struct(value: Json) -> object:
         if type(value) is str:
             return by_text.get(value, empty)
+        if type(value) is bool:
+            return true if value else false
         return empty if value is None or type(value) is list else by_text.get(as_text(value), empty)
 
     return as_struct
@@ -37,7 +40,8 @@ def unnamed(value: Json) -> Iterable[Json]:
 
 def named(value: Json) -> Iterable[tuple[str, Json]]:
     if type(value) is list:
-        return zip(_NUMERALS if len(value) <= len(_NUMERALS) else map(str, count()), value, strict=False)
+        numerals = _NUMERALS if len(value) <= len(_NUMERALS) else map(str, count())
+        return zip(numerals, value)  # noqa: B905 (a keyword doubles the cost of the call)
     return (value if type(value) is dict else keyed(value)).items()
 
 
@@ -47,7 +51,7 @@ def indexed(value: Json) -> Iterable[tuple[int | None, Json]]:
 
 def numbered(value: Json) -> Iterable[tuple[int | None, str, Json]]:
     if type(value) is list:
-        return zip(count(), _NUMERALS if len(value) <= len(_NUMERALS) else map(str, count()), value, strict=False)
+        return zip(count(), _NUMERALS if len(value) <= len(_NUMERALS) else map(str, count()), value)
     children = [(as_index(key), key, child) for key, child in named(value)]
     indexes = [index for index, _, _ in children if index is not None]
     if len(set(indexes)) < len(indexes):
@@ -68,11 +72,6 @@ def watched(value: Json) -> Iterator[tuple[str, Json]]:
             yield str(index), child
     else:
         yield from named(value)
-
-
-def slots(value: Json) -> Iterable[tuple[str | int, Json]]:
-    """The places in a container that can be assigned to; none in a scalar."""
-    return value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
 
 
 def star_matcher(*around: str) -> Callable[[str], tuple[str, ...] | None]:

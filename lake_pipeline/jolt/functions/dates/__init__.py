@@ -18,6 +18,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 _CYCLE = 146_097 * 86_400_000  # the milliseconds in 400 years, after which the calendar repeats
 _EARLIEST, _LATEST = -4 * _CYCLE, 20 * _CYCLE  # well within a datetime's years
 _LONG = 2**63
+_from_timestamp = datetime.fromtimestamp  # binding a class method anew for each call is slow
 _DAYS_REMEMBERED = 4096
 _PERIOD = re.compile(
     r"(?![-+]PT)([-+]?)P(?=.)(?:([-+]?\d+)Y)?(?:([-+]?\d+)M)?(?:([-+]?\d+)W)?(?:([-+]?\d+)D)?"
@@ -36,17 +37,12 @@ def now(pattern: Json, zone: Json) -> Json:
     return from_epoch_milli(now_epoch_millis(), pattern, zone)
 
 
-def _from_epoch_in_utc(millis: Json) -> Json:
-    return from_epoch_milli(millis, "yyyy-MM-dd'T'HH:mm:ssX", "UTC")
-
-
-@prepared("fromEpochMilli", lone=_from_epoch_in_utc, patterns=((1, printer),))
-def from_epoch_milli(pattern: str, zone_name: str) -> Converter:
+def _epoch_printer(pattern: str, zone_name: str) -> Converter:
     write, zone = printer(pattern), zone_named(zone_name)
 
     def convert(millis: Json) -> Json:
         if type(millis) is int and 0 <= millis < 4_000_000_000_000:  # a float holds these to the microsecond
-            return write(datetime.fromtimestamp(millis / 1000, zone), 0)
+            return write(_from_timestamp(millis / 1000, zone), 0)
         if type(millis) is str or (whole := as_integer(millis)) is None:
             return MISSING
         whole = (whole + _LONG) % (2 * _LONG) - _LONG if type(millis) is int else max(-_LONG, min(whole, _LONG - 1))
@@ -55,6 +51,11 @@ def from_epoch_milli(pattern: str, zone_name: str) -> Converter:
         return printer(pattern, 400 * cycles)(moment.astimezone(zone), 0)
 
     return convert
+
+
+@prepared("fromEpochMilli", lone=_epoch_printer("yyyy-MM-dd'T'HH:mm:ssX", "UTC"), patterns=((1, printer),))
+def from_epoch_milli(pattern: str, zone: str) -> Converter:
+    return _epoch_printer(pattern, zone)
 
 
 @prepared("toEpochMilli", patterns=((1, parser),))
@@ -81,13 +82,13 @@ def date_subtract(pattern: str, period: str, zone: str) -> Converter:
 
 
 def _reading(pattern: str, zone: str, finish: Callable[[datetime, int], Json]) -> Converter:
-    parse = parser(pattern)
+    parse = parser(pattern, zone)
 
     def convert(text: Json) -> Json:
         try:
             if type(text) is not str:
                 return MISSING
-            moment, nanos = parse(text, zone)
+            moment, nanos = parse(text)
             return finish(moment, nanos)
         except (ValueError, OverflowError):
             return MISSING

@@ -38,12 +38,16 @@ _REGIONS = {
 _ISO = {"yyyy": "%s", "MM": "-%s", "dd": "-%s", "HH": "T%s", "mm": ":%s", "ss": ":%s", "SSS": ".%s"}
 _RUN_ON = re.compile(r"\+#*\+").search  # in a pattern's `_outline`
 _NO_OFFSET = timedelta()
+_from_iso = datetime.fromisoformat
 _IMPLIED = frozenset("GYMwWQDFEe")  # by the date, and must agree with it
 
 
 @lru_cache(256)
-def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
-    """A function from a text and a default zone to the moment, and the nanoseconds that it has no room for."""
+def parser(pattern: str, zone_name: str = "UTC") -> Callable[[str], tuple[datetime, int]]:
+    """A function from a text to its moment in UTC, and the nanoseconds that a datetime has no room for.
+
+    The zone is for a text that names none.
+    """
     if _RUN_ON("".join(map(_outline, fields(pattern)))):
         raise ValueError("nothing tells where one number ends and the next begins")
     expression, readers = "", []
@@ -60,27 +64,30 @@ def parser(pattern: str) -> Callable[[str, str], tuple[datetime, int]]:
     if letters & {"A", "N"} or ("Y" not in letters and letters & {"W", "F"} and not letters & {"d", "D"}):
         raise Unsupported(f"dates cannot be read by the A, N, W or F in the pattern {pattern!r}")
     match = re.compile(expression, re.ASCII).fullmatch
-    as_iso = _iso_writer(pattern)
+    as_iso, ending = _iso_writer(pattern), "" if "offset" in letters else "Z" if "H" in letters else "T00Z"
+    try:
+        zone = zone_named(zone_name)
+    except ValueError:
+        as_iso = None  # a text with a zone of its own is still read
 
-    def parse(text: str, zone: str) -> tuple[datetime, int]:
+    def parse(text: str) -> tuple[datetime, int]:
         found = match(text)
         if not found:
             raise ValueError("the text does not fit the pattern")
         if as_iso:
             try:
-                moment = datetime.fromisoformat(as_iso(found))
+                moment = _from_iso(as_iso(found) + ending)
             except ValueError:
                 pass  # perhaps February 30 or 24:00, which Java takes
             else:
-                if moment.tzinfo:
+                if not ending:
                     return moment.astimezone(UTC), 0
-                moment -= zone_named(zone).utcoffset(moment) or _NO_OFFSET
-                return datetime.combine(moment, moment.time(), UTC), 0
+                return moment if zone is UTC else moment - (zone.utcoffset(moment) or _NO_OFFSET), 0
         values: dict[str, Any] = {}
         for (name, read), part in zip(readers, found.groups(), strict=True):
             if part is not None and values.setdefault(name, value := read(part)) != value:
                 raise ValueError("a field is given twice, differently")
-        return _moment(values, zone), values.get("n", 0) % 1000
+        return _moment(values, zone_name), values.get("n", 0) % 1000
 
     return parse
 
@@ -144,6 +151,8 @@ def _moment(values: dict[str, Any], zone_name: str) -> datetime:
     clock = 0, 0, 0, 0
     zone = values.get("offset") or values.get("zone")
     if hour is None:
+        if max(values.get("m", 0), values.get("s", 0)) > 59:
+            raise ValueError("the minute or second is out of range")
         zone = None  # Java knows no instant without a time, and takes the start of the day in the given zone
     elif ("s" in values and "m" not in values) or ("n" in values and "s" not in values):
         raise ValueError("the time has a gap in its fields")

@@ -56,6 +56,8 @@ def printer(pattern: str, more_years: int = 0) -> Callable[[datetime, int], str]
         elif field.letter in _ATTRIBUTES and field.width <= 2:
             value = f"moment.{_ATTRIBUTES[field.letter]}"
             pieces.append(f"f'{{PADDED[{value}]}}'" if field.width == 2 else f"f'{{{value}}}'")
+        elif field.letter == "S" and field.width <= 6:
+            pieces.append(f"f'{{str(1000000 + moment.microsecond)[1:{1 + field.width}]}}'")
         elif field.letter not in "[]":
             name = f"field{len(known)}"
             known[name] = partial(_year, field, more_years) if field.letter in "yuY" else _field_printer(field)
