@@ -12,7 +12,7 @@ import pytest
 
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.cli import main
-from lake_pipeline.config.model import Alerts, Config, Feed, Storage, View
+from lake_pipeline.config.model import Alerts, Config, Feed, Lookup, Storage, View
 from lake_pipeline.formats import ReadOptions
 from lake_pipeline.storage import Account
 from tests.support.lake import CHECKOUT, Lake
@@ -51,10 +51,11 @@ def shell(lake, script):
         ("alerts", Alerts),
         ("A feed", Feed),
         ("A view", View),
+        ("A lookup", Lookup),
     ],
 )
 def test_every_key_is_there_with_its_default(heading, model):
-    inherited = ReadOptions.model_fields if model is Feed else {}
+    inherited = ReadOptions.model_fields if issubclass(model, ReadOptions) else {}
     fields = {name: field for name, field in model.model_fields.items() if name not in inherited}
     documented = table("configuration.md", heading)
     assert documented.keys() == fields.keys()

@@ -52,6 +52,15 @@ def test_json_values_are_unchanged(lake):
     assert rows(read_feed("f", config=lake.config).drop(columns="partition_date")) == records
 
 
+def test_long_numbers_keep_their_digits(lake):
+    view = {"spec": lake.write("v.json", shift({"ids": "ids"})), "format": "parquet"}
+    lake.configure({"f": {"views": {"v": view}}})
+    lake.drop("f", {"a.json": '{"ids": [1234567890123456789, null], "sum": 12345678901234567.89}'})
+    lake.load("f")
+    assert read_view("f", "v", config=lake.config)["ids"][0] == [1234567890123456789, None]
+    assert read_feed("f", config=lake.config)["sum"][0] == Decimal("12345678901234567.89")
+
+
 def test_metadata_and_empty_ranges(lake):
     lake.configure({"f": {}, "g": {}}).drop("f", {"a.json": {}, "b.json": "{"})
     lake.load("f")

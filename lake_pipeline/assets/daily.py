@@ -80,4 +80,5 @@ def _results(
     if not context.has_partition_key:  # Dagster stores the result of a range under no day
         for day, found in findings.items():
             yield dg.AssetCheckEvaluation(key, partition=str(day), **check.verdict(found))
+        findings = {day: [{"day": str(day), **row} for row in found] for day, found in findings.items()}
     yield dg.AssetCheckResult(**check.verdict([row for found in findings.values() for row in found]))

@@ -103,8 +103,14 @@ def run_of(lock: str) -> str:
 
 def route_folder(field: str, value: str | None) -> str:
     """`field=value` as Hive spells it, whatever the value holds."""
-    folder = f"{quote(field, safe='')}={_NULL_ROUTE if value is None else quote(value, safe='')}"
+    # DuckDB decodes values but not fields, so a field keeps its spaces.
+    folder = f"{_escaped(field, safe=' ')}={_NULL_ROUTE if value is None else _escaped(value, safe='')}"
     return re.sub(r"\.$", "%2E", folder)  # Azure drops a closing dot
+
+
+def _escaped(text: str, safe: str) -> str:
+    """Letters and digits of any alphabet stay: encoded, a short Russian name would be too long for a folder."""
+    return re.sub(r"\W+", lambda found: quote(found[0], safe=safe), text)
 
 
 def route_of(path: str) -> tuple[str, str | None] | None:

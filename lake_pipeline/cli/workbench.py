@@ -26,8 +26,9 @@ from lake_pipeline.workbench.examples import Outcome, run_examples
 from lake_pipeline.workbench.project import NoContext, Project, examples_file
 from lake_pipeline.workbench.text import BadJson, parse, pretty, visible
 
-_ONE_RECORD = """INPUT is a list, but the views run this spec on one record at a time. To explain a file's first record:
-  lake-pipeline read FILE --feed FEED | lake-pipeline jolt explain SPEC --line 1"""
+_FIRST_RECORD = "lake-pipeline read FILE --feed FEED | lake-pipeline jolt explain SPEC --line 1"
+_ONE_RECORD = f"""INPUT is a list, but the views run this spec on one record at a time. For a file's first record:
+  {_FIRST_RECORD}"""
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
@@ -157,6 +158,8 @@ def _document(source: BufferedReader, line: int | None) -> Any:
         return parse(content)
     except BadJson as error:
         hint = ". If it is JSON Lines, add --line N." * ("more follows" in error.message)
+        if not content.lstrip().startswith((b"{", b"[")):
+            hint = f". For another format: {_FIRST_RECORD}"
         fault = f"line {line}: {error.message}" if line else f"{error}{hint}"
         raise click.ClickException(f"{name}: {fault}") from None
 

@@ -46,6 +46,8 @@ def parse_yaml(path: Path) -> tuple[dict[str, Any], dict[KeyPath, int]]:
     except yaml.MarkedYAMLError as error:  # its own text would quote the line, and that may hold a secret
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = _QUOTING_HINT if "scanning" in str(error.context) else ""
+        if r"'\t'" in str(error.problem):
+            hint = " Indent with spaces, not tabs."
         raise ConfigError(f"{path}:{line}: not valid YAML: {error.problem}.{hint}") from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise ConfigError(f"{path}: {error}") from None

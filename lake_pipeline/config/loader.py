@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from lake_pipeline.config.file import ConfigError, KeyPath, config_path, dotted, parse_yaml
-from lake_pipeline.config.model import Alerts, Config, Feed, Storage, View
+from lake_pipeline.config.model import Alerts, Config, Feed, Lookup, Storage, View
 from lake_pipeline.storage import Account
 
 # By the first key of a section's place, and its depth.
@@ -18,6 +18,7 @@ _SECTIONS: dict[tuple[str | int, int], type[BaseModel]] = {
     ("alerts", 1): Alerts,
     ("feeds", 2): Feed,
     ("feeds", 4): View,
+    ("feeds", 6): Lookup,
 }
 
 

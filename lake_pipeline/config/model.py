@@ -38,7 +38,8 @@ def _shaped(regex: str, rule: str) -> AfterValidator:
 
 
 def _cron(text: str) -> str:
-    if len(text.split()) > 5 or not croniter.is_valid(text, strict=True):
+    # Dagster has neither seconds nor the nearest weekday, as in 15W.
+    if len(text.split()) > 5 or re.search(r"[\dL]W|W\d", text, re.I) or not croniter.is_valid(text, strict=True):
         raise ValueError(f'{text!r} is not a cron schedule: minute, hour, day, month, weekday, as in "0 2 * * *"')
     return text
 
@@ -56,10 +57,13 @@ def _date_pattern(pattern: str) -> str:
     return pattern
 
 
-def _glob(pattern: str | list[str]) -> str | list[str]:
-    if re.search(r"\{.*,.*\}", pattern if isinstance(pattern, str) else ""):
+def _globs(given: Any) -> Any:
+    globs = given if isinstance(given, list) else [given]
+    if not globs or not all(glob and isinstance(glob, str) for glob in globs):
+        raise ValueError('give a pattern in quotes, as in "*.csv"')
+    if any(re.search(r"\{.*,.*\}|\.\w+ *[,;|] *\*", glob) for glob in globs):
         raise ValueError('for several kinds of file give a list, as in ["*.csv", "*.xlsx"]')
-    return pattern
+    return given
 
 
 def _day(given: Any) -> Any:
@@ -96,6 +100,16 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
+class Lookup(ReadOptions):
+    path: LocalPath
+    key: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str | Path) else given
+
+
 class View(Section):
     spec: LocalPath
     scope: Literal["record", "document"] = "record"
@@ -103,7 +117,7 @@ class View(Section):
     route_by: str | None = Field(None, min_length=1)
     max_routes: int = Field(1000, ge=1)
     max_document_mb: float = Field(256, gt=0, le=1e7)
-    lookups: dict[str, LocalPath] = {}
+    lookups: dict[str, Lookup] = {}
 
     @field_validator("route_by")
     @classmethod
@@ -115,7 +129,7 @@ class View(Section):
 
 class Feed(ReadOptions):
     container: Container | None = None
-    pattern: Annotated[str | list[str], AfterValidator(_glob)] = "*"
+    pattern: Annotated[str | list[str], BeforeValidator(_globs)] = "*"
     date_from_name: Annotated[str, AfterValidator(_date_pattern)] | None = None
     resend: Literal["keep", "replace"] = "keep"
     sensor: bool = True

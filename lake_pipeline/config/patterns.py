@@ -30,9 +30,11 @@ def date_in_name(pattern: str, name: str) -> date | None:
     regexes, directives = compile_date_pattern(pattern)
     found = next(filter(None, (regex.fullmatch(_subject(pattern, name)) for regex in regexes)), None)
     try:
-        return datetime.strptime(" ".join(found.groups()), directives).date() if found else None
+        day = datetime.strptime(" ".join(found.groups()), directives).date() if found else None
     except ValueError:
         return None
+    is_day_366_of_365 = found and day and "%j" in directives and f"{day:%j}" not in found.groups()
+    return None if is_day_366_of_365 else day
 
 
 @cache
@@ -45,13 +47,17 @@ def compile_date_pattern(pattern: str) -> tuple[list[re.Pattern[str]], str]:
         raise ValueError(f"use each of these at most once: {known}")
     if not {"%Y", "%y"} & set(directives):
         raise ValueError('needs a year, as in "orders_%Y%m%d*"')
+    if "%d" in directives and not {"%m", "%b", "%B"} & set(directives):
+        raise ValueError("has a day but no month; the month is %m, and %M is the minute")
     parts = [_PARTS.get(token) or re.escape(token) for token in tokens]
     first = tokens.index(directives[0])
     if first and tokens[first - 1] == "*":
         parts[first] = r"(?<!\d)" + parts[first]  # a date does not start in the middle of a number
     end = tokens.index(directives[-1]) + 1
     ends_the_number = [*parts[:end], r"(?!\d)", *parts[end:]]
-    return [re.compile("".join(each), re.I | re.S) for each in (ends_the_number, parts)], " ".join(directives)
+    # A time may follow the date at once, but %y must not take the 20 of 2026.
+    tries = [ends_the_number] if directives[-1] == "%y" else [ends_the_number, parts]
+    return [re.compile("".join(each), re.I | re.S) for each in tries], " ".join(directives)
 
 
 def _subject(pattern: str, name: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lake_pipeline.formats.detected import Detected
-from lake_pipeline.formats.errors import Rejected, shown
+from lake_pipeline.formats.errors import Rejected, TooLarge, shown
 from lake_pipeline.formats.hive import PARTITION, beside_partition
 from lake_pipeline.formats.options import MB, Format, LakeFormat, ReadOptions
 from lake_pipeline.formats.source import Source
@@ -92,7 +92,7 @@ def read_document(
     with _naming(name):
         detected = _format(name, options)
         file = Source(source, name, options, max_bytes)
-        records = decode_lines(_lines(file, options, detected, whole=True), fraction)
+        records = decode_lines(_at_most(max_bytes, _lines(file, options, detected, whole=True)), fraction)
     return records[0] if detected.format in ("json", "xml") else records
 
 
@@ -146,6 +146,16 @@ def _lines(file: Source, options: ReadOptions, detected: Detected, whole: bool =
     if detected.format == "xml":
         return lines.join(xml_records.read(file, options, detected), detected)
     return lines.join(json_records.read(file, options, detected, whole), detected)
+
+
+def _at_most(max_bytes: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """A table grows as JSON, where each record repeats the names, and its memory follows that size."""
+    size = 0
+    for chunk in chunks:
+        if size > max_bytes:
+            raise TooLarge(f"as JSON it is larger than the {max_bytes / MB:g} MB that can be read as one document")
+        size += len(chunk)
+        yield chunk
 
 
 def _write(chunks: Iterable[bytes], target: Path, detected: Detected) -> None:

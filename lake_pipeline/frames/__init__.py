@@ -105,7 +105,7 @@ def _view_files(catalog: FeedCatalog, view: str, day: date, skip_failed: bool) -
             raise ValueError(f"the view {view} has not been made for {day}; backfill it")
         if result.error and not skip_failed:
             raise ValueError(f"{view} failed on {delivery.source_name} of {day}: {result.error}. See `skip_failed`.")
-        yield from (_File(path, delivery) for path in result.paths)
+        yield from (_File(path, delivery) for path in result.paths if not result.error)
 
 
 def _metadata(deliveries: Sequence[Delivery]) -> pd.DataFrame:

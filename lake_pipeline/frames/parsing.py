@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from lake_pipeline import jolt
 from lake_pipeline.formats.options import ColumnType
 
 _SMALL_BYTES = 1 << 17
@@ -74,6 +75,8 @@ def _from_tables(tables: Sequence[pa.Table], types: Mapping[str, ColumnType]) ->
         return pd.concat([_from_tables([table], types) for table in tables])
     schema = [(field.name, _FROM_TEXT.get(types.get(field.name, ""), field.type)) for field in table.schema]
     frame: pd.DataFrame = table.cast(pa.schema(schema)).to_pandas(types_mapper=_NULLABLE.get)
+    for field in filter(lambda field: pa.types.is_nested(field.type), table.schema):
+        frame[field.name] = pd.Series(table[field.name].to_pylist(), dtype=object)  # pandas makes floats of integers
     for name in types.keys() & set(frame.columns):
         if types[name] == "decimal":
             frame[name] = pd.Series([text and Decimal(text) for text in table[name].to_pylist()], dtype=object)
@@ -83,7 +86,7 @@ def _from_tables(tables: Sequence[pa.Table], types: Mapping[str, ColumnType]) ->
 
 
 def _json_lines(path: Path) -> list[Any]:
-    return msgspec.json.Decoder().decode_lines(path.read_bytes())
+    return msgspec.json.Decoder(float_hook=jolt.read_fraction).decode_lines(path.read_bytes())
 
 
 def _workbook(path: Path) -> list[Any]:

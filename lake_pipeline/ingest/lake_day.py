@@ -135,5 +135,8 @@ class LakeDay:
         if not pattern or (named := named_day(self._catalog, name)) == self.date:
             return []
         if named:
-            return [f"the date in the name, {named}, was outside the partitions; the file is under the day it arrived"]
+            return [
+                f"the date in the name, {named}, was outside the partitions; the file is under the day it arrived, "
+                "and must be withdrawn before it is sent again for its own day"
+            ]
         return [f"the name has no date like {pattern}; the file is under the day it arrived"]

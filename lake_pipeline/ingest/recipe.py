@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from lake_pipeline import formats, jolt
 from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint
 from lake_pipeline.config.model import Config, View
+from lake_pipeline.ingest.lookups import read_lookup
 
 
 class BadRecipe(Exception):
@@ -25,7 +26,10 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, config: Config, view: View) -> Self:
         options = view.model_dump(exclude={"spec", "lookups"}, exclude_defaults=True)
-        references = {name: _content(path) for name, path in view.lookups.items()}
+        references = {
+            name: (_content(lookup.path), lookup.model_dump(exclude={"path"}, exclude_defaults=True, mode="json"))
+            for name, lookup in view.lookups.items()
+        }
         plugins = [_content(path) for name in config.plugins for path in _plugin_files(config.folder, name)]
         version = fingerprint(_content(view.spec), options, references, plugins, jolt.VERSION, FORMAT_VERSION)
         return cls(view, config.folder, tuple(config.plugins), version)
@@ -49,7 +53,7 @@ def prepare(recipe: Recipe) -> Prepared:
 @lru_cache(maxsize=4)
 def lookups(recipe: Recipe) -> dict[str, Any]:
     with _as_bad_recipe():
-        return {name: _lookup(path, recipe.view) for name, path in recipe.view.lookups.items()}
+        return {name: read_lookup(lookup, document_limit(recipe.view)) for name, lookup in recipe.view.lookups.items()}
 
 
 @contextmanager
@@ -64,21 +68,6 @@ def _as_bad_recipe() -> Iterator[None]:
 
 def document_limit(view: View) -> int:
     return int(view.max_document_mb * 2**20)
-
-
-def _lookup(path: Path, view: View) -> Any:
-    """JSON as it is; a table as its rows by their first column."""
-    content: Any = formats.read_document(
-        path, path.name, formats.ReadOptions(), document_limit(view), jolt.read_fraction
-    )
-    if not formats.is_table(path.name):
-        return content
-    rows: dict[str, Any] = {}
-    for row in content:
-        column, key = next(iter(row.items()))
-        if key is not None and rows.setdefault(key, row) != row:
-            raise BadRecipe(f"{path}: {column} {key!r} is on two rows; a lookup's first column must be its key")
-    return rows
 
 
 def _plugin_files(folder: Path, name: str) -> list[Path]:

@@ -172,11 +172,11 @@ def _write(results: list[Any], task: Render, done: Rendered, unwritten: _Unwritt
     view = task.recipe.view
     records = results
     if not {list, type(None)}.isdisjoint(map(type, results)):
-        fanned = [record for result in results for record in (result if type(result) is list else [result])]
+        fanned = _fanned(results)
         records = [record for record in fanned if record is not None]
         done.dropped += len(fanned) - len(records)
     done.rows += len(records)
-    for route, group in (_routed(records, view.route_by) if view.route_by else {"": records}).items():
+    for route, group in (_routed(records, view.route_by, results) if view.route_by else {"": records}).items():
         if group:
             path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
             _check_routes(len(done.files), view)
@@ -191,21 +191,32 @@ def _encoded(records: list[Any], results: list[Any]) -> bytes:
         raise
 
 
-def _routed(records: list[Any], name: str) -> dict[str, list[Any]]:
+def _routed(records: list[Any], name: str, results: list[Any]) -> dict[str, list[Any]]:
     groups: dict[str | None, list[Any]] = defaultdict(list)
     for record in records:
         value = record.get(name) if type(record) is dict else None
         if value is not None and type(value) is not str:
             if isinstance(value, dict | list):
-                raise Unfit(f"route_by: {name} holds a list or an object, which cannot name a folder")
+                raise _unroutable(f"{name} holds a list or an object, which cannot name a folder", record, results)
             value = jolt.encode_lines([value]).decode().strip()
         groups[value].append(record)
     routes: dict[str, list[Any]] = defaultdict(list)
     for value, group in groups.items():
-        if len(folder := route_folder(name, value)) > _LONGEST_FOLDER:
-            raise Unfit(f"route_by: the value {str(value)[:40]!r}... of {name} is too long to name a folder")
+        if len((folder := route_folder(name, value)).encode()) > _LONGEST_FOLDER:
+            reason = f"the value {str(value)[:40]!r}... of {name} is too long to name a folder"
+            raise _unroutable(reason, group[0], results)
         routes[folder] += group
     return routes
+
+
+def _unroutable(reason: str, record: Any, results: list[Any]) -> jolt.TransformError:
+    error = jolt.TransformError(f"route_by: {reason}")
+    error.record = next(at for at, result in enumerate(results) if record in _fanned([result]))
+    return error
+
+
+def _fanned(results: list[Any]) -> list[Any]:
+    return [record for result in results for record in (result if type(result) is list else [result])]
 
 
 def _check_routes(count: int, view: View) -> None:

@@ -14,6 +14,7 @@ class ViewDay:
     def __init__(self, catalog: FeedCatalog, view: str, recipe: Recipe, day: date, force: bool) -> None:
         self.date = day
         self._paths, self._view, self._format = catalog.paths, view, recipe.view.format
+        self._route_by = recipe.view.route_by
         self._lake_files = catalog.ledger(day).files
         self._present = set(catalog.lake.list(catalog.paths.view_folder(view, day)))
         self.ledger = catalog.view_ledger(view, day)
@@ -42,8 +43,7 @@ class ViewDay:
             self._paths.view_file(self._view, self.date, route, guid, self._format): scratch_file
             for route, scratch_file in done.files.items()
         }
-        warning = "the spec gave nothing for this file" if delivery.rows and not done.rows and not done.error else None
-        version = self._versions[self._lake_files[guid].fingerprint]
+        version, warning = self._versions[self._lake_files[guid].fingerprint], self._warning(delivery, done)
         self.ledger.files[guid] = ViewResult(
             delivery.source_name, version, list(files), done.rows, done.size, done.dropped, done.error, warning
         )
@@ -61,6 +61,13 @@ class ViewDay:
     def failures(self) -> list[tuple[Delivery, str]]:
         errors = {guid: result.error for guid, result in self.ledger.files.items() if result.error}
         return [(made.delivery, errors[guid]) for guid, made in self._lake_files.items() if guid in errors]
+
+    def _warning(self, delivery: Delivery, done: Rendered) -> str | None:
+        if delivery.rows and not done.rows and not done.error:
+            return "the spec gave nothing for this file"
+        if self._route_by and list(done.files) == [paths.route_folder(self._route_by, None)]:
+            return f"route_by: no record has a value for {self._route_by}"
+        return None
 
     def _is_settled(self, guid: str) -> bool:
         return guid in self._lake_files and self._lake_files[guid].fingerprint in self._versions

@@ -22,8 +22,10 @@ def send(config: Config, title: str, lines: Sequence[str]) -> bool:
     """Whether the webhook took the message. Its faults end here."""
     if not config.alerts:
         return False
+    if not (address := os.environ.get(config.alerts.webhook_env)):
+        _log.warning("An alert waits to be sent: the environment variable %s is not set.", config.alerts.webhook_env)
+        return False
     try:
-        address = os.environ[config.alerts.webhook_env]
         request = urllib.request.Request(address, _message(title, lines), {"Content-Type": "application/json"})
         urllib.request.urlopen(request, timeout=_TIMEOUT).close()
     except Exception as error:  # its text may hold the address

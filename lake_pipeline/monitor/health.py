@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from itertools import pairwise
 
 from croniter import croniter
 
@@ -16,7 +15,6 @@ from lake_pipeline.ingest.session import all_steps
 from lake_pipeline.storage import Entry, StorageError
 
 _FILES_PER_LOOK = 20_000
-_DEADLINES_LOOKED_AT = 12
 
 
 @dataclass
@@ -56,16 +54,14 @@ def health_of(catalog: FeedCatalog, now: datetime) -> Health:
 def missed_deadline(config: Config, expect: str, arrivals: Sequence[datetime], now: datetime) -> datetime | None:
     """The latest deadline, unless a file has come for it, early or late."""
     clock = croniter(expect, now.astimezone(config.zone))
-    deadlines: list[datetime] = [clock.get_prev(datetime) for _ in range(_DEADLINES_LOOKED_AT)][::-1]
-    if deadlines[-1] < datetime.combine(config.start_date, time(), config.zone):
+    # When the clocks go back, a time of day comes twice; the first counts.
+    by_wall_time = {moment.replace(tzinfo=None): moment for moment in (clock.get_prev(datetime) for _ in range(4))}
+    due: datetime
+    due, previous, *_ = by_wall_time.values()
+    if due < datetime.combine(config.start_date, time(), config.zone):
         return None
-    was_missed, since = True, deadlines[0]
-    for previous, due in pairwise(deadlines):
-        # Soon after a missed deadline, a file is the late one and not the next. A feed's first file is never late.
-        expects_late_file = was_missed and bool(arrivals) and min(arrivals) <= previous
-        since = previous + (due - previous) / 4 if expects_late_file else previous
-        was_missed = not any(since < arrival <= due for arrival in arrivals)
-    return None if any(arrival > since for arrival in arrivals) else deadlines[-1]
+    since = previous + (due - previous) / 4  # soon after a deadline, a file is late for it or corrects its file
+    return None if any(arrival > since for arrival in arrivals) else due
 
 
 def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterator[tuple[Entry, str]]:

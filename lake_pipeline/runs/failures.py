@@ -1,6 +1,7 @@
 """Why runs failed, and telling the webhook once about each."""
 
 import re
+from typing import Any
 
 import dagster as dg
 
@@ -15,14 +16,21 @@ _FAILURES = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
 
 def reason_of(instance: dg.DagsterInstance, run_id: str) -> str:
     """The first failure in a run, in one line."""
-    for entry in instance.all_logs(run_id, of_type=_FAILURES):
-        event = entry.get_dagster_event()
-        error = getattr(event.event_specific_data, "error", None)
-        while error and error.cause and error.cls_name.startswith(("Dagster", "RetryRequested")):
-            error = error.cause
-        cause = re.sub(r"^[\w.]+\.(?=\w+:)", "", error.message) if error else event.message
-        return " ".join(f"{(event.step_key or 'run').replace('__', '/')}: {cause}".split())
-    return "no reason was recorded"
+    events = [entry.get_dagster_event() for entry in instance.all_logs(run_id, of_type=_FAILURES)]
+    if not any(map(_error_of, events)):  # a run whose code cannot be loaded has its cause in an engine event
+        notes = instance.all_logs(run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
+        events = [*filter(_error_of, (entry.get_dagster_event() for entry in notes)), *events]
+    if not events:
+        return "no reason was recorded"
+    event, error = events[0], _error_of(events[0])
+    while error and error.cause and error.cls_name.startswith(("Dagster", "RetryRequested")):
+        error = error.cause
+    cause = re.sub(r"^[\w.]+\.(?=\w+:)", "", error.message) if error else event.message
+    return " ".join(f"{(event.step_key or 'run').replace('__', '/')}: {cause}".split())
+
+
+def _error_of(event: dg.DagsterEvent) -> Any:
+    return getattr(event.event_specific_data, "error", None)
 
 
 def alert_failed_runs(instance: dg.DagsterInstance, config: Config, runs: dg.RunsFilter) -> None:

@@ -35,7 +35,7 @@ class Project(NamedTuple):
         Examples whose spec is gone still name it, so that they fail and are not passed over.
         """
         views = self.views.values()
-        lookups = {path.resolve() for view in views for path in view.lookups.values()}
+        lookups = {lookup.path.resolve() for view in views for lookup in view.lookups.values()}
         places = list(places) or [*filter(Path.is_dir, [self.spec_folder]), *(view.spec for view in views)]
         files = [file for place in places for file in (_json_files(place) if place.is_dir() else [place])]
         specs = {_spec_of(file).resolve(): Path(os.path.abspath(_spec_of(file))) for file in files}

@@ -84,7 +84,7 @@ def test_status_filters(lake):
     assert names("--status", "failed") == ["02", "03"]
     assert names("--feed", "g") == []
     table = lake.cli("status").stdout
-    assert "view v failed: route_by" in table
+    assert "view v failed: record 1: route_by" in table
     assert "g: overdue" in table
 
 

@@ -39,6 +39,12 @@ def test_a_column_may_have_a_name_that_yaml_takes_for_a_value(read):
         ("feeds: {f: {pattern: '*.{csv,xlsx}'}}", "give a list"),
         ("feeds: {f: {views: {v: {spec: s, route_by: partition_date}}}}", "another name"),
         ("feeds: {f: {}}\nstorage: {lake: '${LAKE}/lake'}", "not expanded"),
+        ("feeds: {f: {pattern: ['*.csv, *.xlsx']}}", "give a list"),
+        ("feeds: {f: {pattern: []}}", "give a pattern"),
+        ("feeds: {f: {date_from_name: '%Y%M%d*'}}", "no month"),
+        ("feeds: {f: {schedule: '0 2 15W * *'}}", "not a cron schedule"),
+        ("feeds:\n\tf: {}", "not tabs"),
+        ("feeds: {f: {views: {v: {spec: s, lookups: {c: {path: c, shet: s}}}}}}", r"Did you mean sheet\?"),
         ("feeds: {views: {}}", "the lake has a folder of that name"),
         ("feeds: {../up: {}}", "a name is a letter"),
         ("feeds: {f: {container: ../up}}", "one plain folder name"),
@@ -90,6 +96,10 @@ def test_patterns_ignore_case_and_folders(read):
         ("*%Y%m%d*", "inv_20260312345_20260105.csv", date(2026, 1, 5)),
         ("o_%Y%m%d*", "o_20260105083000.csv", date(2026, 1, 5)),
         ("orders_%Y%m%d*", "orders_20260230.csv", None),
+        ("*%d.%m.%y*", "05.01.2026.csv", None),
+        ("*%d.%m.%y*", "05.01.26.csv", date(2026, 1, 5)),
+        ("%Y%j*", "2026366.csv", None),
+        ("%Y%j*", "2026365.csv", date(2026, 12, 31)),
     ],
 )
 def test_the_date_in_a_name(pattern, name, day):

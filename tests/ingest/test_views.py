@@ -3,6 +3,7 @@ import io
 import json
 import re
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -70,27 +71,68 @@ def test_attributes_are_plain_text(lake):
     assert lake.records("views") == [{"from": "@(1,a).&*[].json", "f": f"{lake.today} ${{uuid}}"}]
 
 
+def look_up(lake, name, content, options):
+    spec = [{"operation": "modify-overwrite", "spec": {"country": "^countries.@(1,code).name"}}]
+    configure(lake, spec, lookups={"countries": {"path": lake.write(name, content), **options}})
+    load(lake, {"a.json": {"code": "DE"}})
+
+
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("name", "content", "options"),
     [
-        ("c.json", {"DE": {"name": "Germany"}}),
-        ("c.csv", "code;name\nDE;Germany\nAT;Austria\n"),
-        ("c.csv.gz", gzip.compress(b"code,name\nDE,Germany\n", mtime=0)),
+        ("c.json", {"DE": {"name": "Germany"}}, {}),
+        ("c.json", {"all": [{"name": "Germany", "iso": "DE"}]}, {"key": "iso", "record_path": "all"}),
+        ("c.csv", "code;name\nDE ;Germany\nAT;Austria\n", {}),
+        ("c.csv", ",code,name\n0,DE,Germany\n", {"key": "code"}),
+        ("c.csv", "code,name\nDE,Germany\nTOTAL,All\n", {"skip_footer": 0}),
+        ("c.csv.gz", gzip.compress(b"code,name\nDE,Germany\n", mtime=0), {}),
     ],
 )
-def test_lookups(lake, name, content):
-    spec = [{"operation": "modify-overwrite", "spec": {"country": "^countries.@(1,code).name"}}]
-    configure(lake, spec, lookups={"countries": lake.write(name, content)})
-    load(lake, {"a.json": {"code": "DE"}})
+def test_lookups(lake, name, content, options):
+    look_up(lake, name, content, options)
     assert lake.records("views") == [{"code": "DE", "country": "Germany"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "reason"),
+    [
+        ("c.csv", ",code,name\n0,DE,Germany\n", {}, "name the field that is its key"),  # as pandas saves it
+        ("c.json", [{"code": "DE", "name": "Germany"}], {}, "name the field that is its key"),
+        ("c.csv", "code,name\nDE,Germany\n", {"key": "iso"}, "it has code, name"),
+        ("c.csv", "code,name\nDE,Germany\nDE,Denmark\n", {}, "is on two rows"),
+    ],
+)
+def test_a_lookup_without_a_clear_key_is_refused(lake, name, content, options, reason):
+    look_up(lake, name, content, options)
+    assert reason in results(lake)["a.json"].error
 
 
 def test_routes_are_encoded_and_read_back(lake):
     configure(lake, route_by="to", format="parquet")
-    values = ["DE", "../up", "a/b=c%", "dot."]
+    values = ["DE", "../up", "a/b=c%", "dot.", "Государственное бюджетное учреждение здравоохранения"]
     load(lake, {"a.json": [{"n": n, "to": value} for n, value in enumerate(values)]})
     assert {len(path.split("/")) for path in lake.files("views")} == {6}
     assert list(pd.read_parquet(lake.folder / "data/lake/views/f/v").sort_values("n")["to"]) == values
+
+
+def test_a_record_that_cannot_be_routed_is_named_and_a_field_that_none_has_is_a_warning(lake):
+    configure(lake, route_by="to")
+    load(lake, {"a.json": [{"to": "x"}, {"to": ["y"]}], "b.json": {"ot": "x"}})
+    assert results(lake)["a.json"].error.startswith("record 2: route_by: to holds a list")
+    assert results(lake)["b.json"].warning == "route_by: no record has a value for to"
+
+
+def test_a_parquet_view_keeps_its_types_across_a_file_without_values(lake):
+    configure(lake, route_by="Größe EU", format="parquet")
+    load(lake, {"a.json": [{"Größe EU": "a", "n": None}, {"Größe EU": "b", "n": 9}, {"Größe EU": "c b", "n": 10}]})
+    query = 'select max(n), max("Größe EU") from read_parquet(?, union_by_name = true)'
+    assert duckdb.execute(query, [f"{lake.folder}/data/lake/views/f/v/*/*/*"]).fetchall() == [(10, "c b")]
+
+
+def test_a_tables_size_as_a_document_is_that_of_its_json(lake):
+    configure(lake, scope="document", max_document_mb=1)
+    load(lake, {"a.csv": f"{'long_name' * 10},b\n" + "1,2\n" * 200_000})
+    assert "scope: record" in results(lake)["a.csv"].error
 
 
 def test_too_many_routes_fail_the_view(lake):

@@ -19,6 +19,8 @@ WORKDAYS_AT_EIGHT = "0 8 * * 1-5"
         (["05 07:00", "07 09:30"], "08 08:01", "08 08:00"),  # it was Wednesday's file, late
         (["05 07:00", "06 09:00", "07 09:00", "08 09:00"], "09 08:01", "09 08:00"),
         (["05 07:00", "07 17:00"], "08 08:01", None),
+        (["05 08:30"], "06 08:15", "06 08:00"),
+        (["05 07:00", "05 09:00"], "06 08:01", "06 08:00"),  # a correction is not the next file
         (["09 07:00"], "11 12:00", None),
         ([], "05 09:00", "05 08:00"),
     ],
@@ -31,6 +33,13 @@ def test_a_deadline_in_the_lakes_time_zone(lake, arrivals, now, missed):
 
     now = january(now).astimezone(UTC)
     assert missed_deadline(config, WORKDAYS_AT_EIGHT, list(map(january, arrivals)), now) == january(missed)
+
+
+def test_a_deadline_counts_once_when_the_clocks_go_back(lake):
+    config = lake.configure({"f": {}}, timezone="Europe/Berlin").config
+    arrival, noon = datetime(2025, 10, 25, 23, tzinfo=UTC), datetime(2025, 10, 26, 12, tzinfo=UTC)
+    assert missed_deadline(config, "30 2 * * *", [arrival], noon) is None
+    assert f"{missed_deadline(config, '30 2 * * *', [], noon).astimezone(UTC):%d %H:%M}" == "26 00:30"
 
 
 def test_an_empty_run_is_no_delivery(lake):

@@ -3,6 +3,8 @@ import logging
 
 import dagster as dg
 import pytest
+from dagster._core.events import EngineEventData
+from dagster._utils.error import SerializableErrorInfo
 
 from lake_pipeline import build_definitions
 from tests.support.lake import START
@@ -75,6 +77,16 @@ def test_a_failed_run_is_reported_once(lake, hook, tick):
     tick()
     [message] = hook.messages
     assert "the disk is full" in message["text"]
+
+
+def test_a_run_that_could_not_start_is_reported_with_its_cause(lake, hook, tick):
+    configure(lake)
+    run = tick.instance.add_run(dg.DagsterRun("f_load", tags={"lake/feed": "f"}))
+    cause = SerializableErrorInfo("ConfigError: feeds.f.patern: unknown key", [], "ConfigError")
+    tick.instance.report_engine_event("Could not load the job.", run, EngineEventData.engine_error(cause))
+    tick.instance.report_run_failed(run)
+    tick()
+    assert "patern: unknown key" in hook.messages[0]["text"]
 
 
 def test_an_alert_waits_for_a_dead_webhook_whose_address_is_never_logged(lake, hook, tick, caplog):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -17,6 +17,15 @@ Row = dict[str, Any]
 
 class Unfit(Exception):
     """The records do not fit the format; the text says why."""
+
+
+class Batch(NamedTuple):
+    height: int
+    columns: list[list[Any]]  # empty where no row has the field: a spec that turns values into keys leaves most so
+
+    def padded(self) -> list[list[Any]]:
+        nulls = [None] * self.height
+        return [values or nulls for values in self.columns]
 
 
 class Records:
@@ -36,13 +45,13 @@ class Records:
             raise Unfit("the records have no fields to make columns of; use format: jsonl")
         return [name for name in names if name not in self._omit] or list(names)
 
-    def batches(self) -> Iterator[list[list[Any]]]:
-        """Lists of columns, each a list of values."""
+    def batches(self) -> Iterator[Batch]:
         height = _CELLS_AT_ONCE // len(self.columns)
         for chunk in self._chunks():
             for start in range(0, len(chunk), height):
                 rows = chunk[start : start + height]
-                yield [[row.get(name) for row in rows] for name in self.columns]
+                filled = set(chain.from_iterable(rows))
+                yield Batch(len(rows), [[row.get(n) for row in rows] if n in filled else [] for n in self.columns])
 
     def _chunks(self) -> Iterator[list[Row]]:
         decoder = msgspec.json.Decoder(float_hook=self._fraction)

@@ -13,5 +13,5 @@ def write(records: Records, target: Path) -> None:
         writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")))
         writer.writerow(records.columns)
         for batch in records.batches():
-            columns = (values if set(map(type, values)) <= _PLAIN else map(as_text, values) for values in batch)
+            columns = (each if set(map(type, each)) <= _PLAIN else map(as_text, each) for each in batch.padded())
             writer.writerows(zip(*columns, strict=True))

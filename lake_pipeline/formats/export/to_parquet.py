@@ -1,5 +1,7 @@
 """Each column gets the type that holds all its values exactly; where there is none, it is JSON text."""
 
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -43,6 +45,8 @@ class _Shape:
         return self.children.setdefault(name, _Shape(self.depth + 1))
 
     def type(self) -> pa.DataType:
+        if not self.kinds:  # so that the type which the field has in other files prevails
+            return pa.null()
         if self.kinds == {bool}:
             return pa.bool_()
         if self.kinds == {int} and self.largest_integer < 2**63:
@@ -59,17 +63,23 @@ class _Shape:
 def write(records: Records, target: Path) -> None:
     shapes = [_Shape() for _ in records.columns]
     for batch in records.batches():
-        for shape, values in zip(shapes, batch, strict=True):
-            shape.see(values)
+        for shape, values in zip(shapes, batch.columns, strict=True):
+            if values:
+                shape.see(values)
     schema = pa.schema(
         [(name, shape.type()) for name, shape in zip(beside_partition(records.columns), shapes, strict=True)]
     )
     with pyarrow.parquet.ParquetWriter(target, schema) as writer:
-        batches = (
-            pa.record_batch(list(map(_array, batch, schema.types)), schema=schema) for batch in records.batches()
-        )
-        for group in row_groups(batches, _ROW_GROUP_BYTES):
+        for group in row_groups(_record_batches(records, schema), _ROW_GROUP_BYTES):
             writer.write_table(group)
+
+
+def _record_batches(records: Records, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    kinds = schema.types
+    for height, columns in records.batches():
+        nulls = cache(partial(pa.nulls, height))
+        arrays = [_array(values, kind) if values else nulls(kind) for values, kind in zip(columns, kinds, strict=True)]
+        yield pa.record_batch(arrays, schema=schema)
 
 
 def _array(values: list[Any], kind: pa.DataType) -> pa.Array:

@@ -31,7 +31,7 @@ def write(records: Records, target: Path) -> None:
 def _rows(records: Records) -> Iterator[Sequence[object]]:
     yield records.columns
     for batch in records.batches():
-        yield from zip(*batch, strict=True)
+        yield from zip(*batch.padded(), strict=True)
 
 
 def _cell(sheet: Any, value: object, number: int) -> object:
