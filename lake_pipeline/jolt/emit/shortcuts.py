@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lake_pipeline.jolt.emit.code import Code
-from lake_pipeline.jolt.functions import lists, regex
+from lake_pipeline.jolt.functions import lists, regex, strings
 from lake_pipeline.jolt.syntax.expressions import Call
 from lake_pipeline.jolt.values import BLANKS, MISSING, Json
 
@@ -65,7 +65,7 @@ def shortcuts(code: Code, call: Call, arguments: list[Argument]) -> Shortcuts:
 
 def _on_container(code: Code, call: Call, value: str) -> Shortcuts:
     if call.name in ("squashNulls", "recursivelySquashNulls"):
-        yield Shortcut([f"type({value}) is str"], value)
+        yield Shortcut([f"(type({value}) is str or type({value}) is int)"], value)
         yield Shortcut([value], f"{code.use(lists.squash)}({value}, {call.name != 'squashNulls'})")
     elif call.function.of_list:
         yield Shortcut([f"type({value}) is list", value], f"{code.use(call.function.of_list)}({value})")
@@ -110,6 +110,9 @@ def _join(code: Code, _: Call, arguments: list[Argument]) -> Shortcuts:
         conditions = [separator.of_type(str), *(test for item in items for test in (item.of_type(str, int), item.code))]
         pieces = [piece for item in items for piece in (separator, item)][1:]
         yield Shortcut(conditions, code.joined(_texts(pieces)))
+    else:
+        joined = f"{code.use(strings.join_list)}({separator.code}, {items[0].code})"
+        yield Shortcut([separator.of_type(str), items[0].of_type(list)], joined)
 
 
 def _texts(arguments: list[Argument]) -> list[str]:

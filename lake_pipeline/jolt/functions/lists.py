@@ -67,7 +67,9 @@ def sort(items: list[Json]) -> Json:
             break
     else:
         if kind is str or kind is int or kind is bool or len(items) == 1:
-            return sorted(items)
+            items = items.copy()
+            items.sort()  # half the cost of `sorted` for a short list
+            return items
     return sorted(items, key=_number_order) if set(map(type, items)) <= {int, float, Decimal} else MISSING
 
 

@@ -44,9 +44,11 @@ def concat(values: list[Json]) -> Json:
 
 @spread("join")
 def join(separator: Json, first: Json, *rest: Json) -> Json:
-    items = (first, *rest) if rest else first
-    if type(separator) is not str or not (rest or type(first) is list):
-        return MISSING
+    items = [first, *rest] if rest else first
+    return join_list(separator, items) if type(separator) is str and type(items) is list else MISSING
+
+
+def join_list(separator: str, items: list[Json]) -> str:
     for item in items:
         if type(item) is not str or not item:
             break
