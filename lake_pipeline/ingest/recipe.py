@@ -47,7 +47,11 @@ class Prepared(NamedTuple):
 def prepare(recipe: Recipe) -> Prepared:
     with _as_bad_recipe():
         jolt.load_plugins(recipe.folder, recipe.plugins)
-        return Prepared(jolt.load(recipe.view.spec), lookups(recipe))
+        transform = jolt.load(recipe.view.spec)
+    if unknown := transform.context_keys - recipe.view.lookups.keys():
+        given = ", ".join(recipe.view.lookups) or "none"
+        raise BadRecipe(f"{recipe.view.spec} reads ^{min(unknown)}, which is not among the view's `lookups`: {given}")
+    return Prepared(transform, lookups(recipe))
 
 
 @lru_cache(maxsize=4)

@@ -86,5 +86,5 @@ def _guarded(name: str, plugin: Callable[..., Any], *arguments: Json) -> Json:
     try:
         result = plugin(*arguments)
         return result if result is MISSING or type(result) in (str, int, bool) else decode(encode(result))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise TransformError(f"{name} failed: {type(error).__name__}: {error}") from error

@@ -53,6 +53,7 @@ class Transform:
         self._ways: dict[Style | None, tuple[Reader, Program]] = {}
         self.source = self._fast.source
         self.attributes = self._fast.attributes
+        self.context_keys = self._fast.context_keys
 
     def __call__(self, document: Json, context: Context = None, attributes: Attributes = None) -> Json:
         result = self._one(lambda: codec.copy(document), context, attributes)

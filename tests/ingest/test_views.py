@@ -107,6 +107,12 @@ def test_a_lookup_without_a_clear_key_is_refused(lake, name, content, options, r
     assert reason in results(lake)["a.json"].error
 
 
+def test_check_finds_a_lookup_that_the_view_lacks(lake):
+    spec = [{"operation": "modify-overwrite", "spec": {"country": "=toUpper(^countrys.@(1,code))"}}]
+    configure(lake, spec, lookups={"countries": lake.write("c.json", {})})
+    assert "reads ^countrys, which is not among the view's `lookups`: countries" in lake.cli("check", exits=1).stderr
+
+
 def test_routes_are_encoded_and_read_back(lake):
     configure(lake, route_by="to", format="parquet")
     values = ["DE", "../up", "a/b=c%", "dot.", "Государственное бюджетное учреждение здравоохранения"]

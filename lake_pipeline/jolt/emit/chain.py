@@ -32,6 +32,7 @@ class Program(NamedTuple):
     run: Callable[[list[Json], Any, Any, Any, bool], list[Json]]  # it may change the documents
     source: str
     attributes: frozenset[str]
+    context_keys: frozenset[str]
     places: list[Place | None]  # of each line
 
     def place_of(self, error: Exception) -> Place | None:
@@ -65,7 +66,8 @@ def generate(steps: list[Step], analysis: Analysis, variant: Variant, shape: Sha
     lines = code.render(f"def run(documents, context, attributes, trace, raw, {_AS_LOCALS})")
     source = "".join(line.text + "\n" for line in lines)
     exec(compile(source, _FILE, "exec"), code.globals)
-    return Program(code.globals["run"], source, frozenset(code.attributes), [line.place for line in lines])
+    places = [line.place for line in lines]
+    return Program(code.globals["run"], source, frozenset(code.attributes), frozenset(code.context_keys), places)
 
 
 def _whole_document(code: Code, step: Step) -> str:

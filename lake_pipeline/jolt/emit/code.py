@@ -36,6 +36,7 @@ class Code:
         self.tracing = tracing
         self.place: Place | None = None
         self.attributes: set[str] = set()
+        self.context_keys: set[str] = set()
         self.globals: dict[str, Any] = {"MISSING": MISSING}
         self._names: dict[int, str] = {}
         self._locals: set[str] = set()

@@ -74,6 +74,8 @@ class Terms:
             nothing = absent if position == len(find.path) - 1 else "None"
             slot, valid = self.move(move)
             key = source_step(move)
+            if find.level is None and not position and key and key.fixed:
+                code.context_keys.add(key.fixed)
             if shape.struct and key and key.fixed:
                 fetch, tests = f"{value}.{shape.attributes[key.fixed]}", [f"type({value}) is {code.use(shape.struct)}"]
             elif isinstance(move, Into):
