@@ -62,6 +62,8 @@ class Work:
 
     def backfill(self, first: date, last: date, force: bool) -> None:
         days = [first + timedelta(number) for number in range((last - first).days + 1)]
+        if any(catalog.feed.views for catalog in self._catalogs.values()):
+            self._workers.warm_up_for_views(at_most=4)  # while Dagster is imported; there may be nothing to do
         for feed, catalog in self._catalogs.items():
             self._start().run(feed, days, force)
             self._backfilled += [(catalog, day) for day in catalog.ledger_days() if first <= day <= last]

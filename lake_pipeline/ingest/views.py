@@ -47,7 +47,7 @@ def _save(session: Session, name: str, days: Iterable[ViewDay]) -> None:
 
 def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> None:
     if any(_is_large(recipe, delivery) for _, delivery in stale):
-        session.run.workers.start_all(render.__module__)
+        session.run.workers.warm_up_for_views()
     try:
         prepare(recipe)
     except BadRecipe as error:

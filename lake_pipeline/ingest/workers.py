@@ -105,9 +105,9 @@ class Workers:
         for worker in self._all[1 : math.ceil(len(names) / _LARGEST_CHUNK)]:
             worker.start(*modules)
 
-    def start_all(self, module: str) -> None:
-        for worker in self._all:
-            worker.start(module)
+    def warm_up_for_views(self, at_most: int | None = None) -> None:
+        for worker in self._all[:at_most]:
+            worker.start("lake_pipeline.ingest.render")
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result | Crashed]:
         """Start all the tasks now; their results come in order."""
