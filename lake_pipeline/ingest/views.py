@@ -125,7 +125,7 @@ def _render_large(workers: Workers, task: Render) -> Rendered:
     spans = next(workers.map(split, [task]))
     if not isinstance(spans, list):
         return _survived(spans)
-    whole = join(task, map(_survived, workers.map(transform, spans)))
+    whole = join(task, map(_survived, workers.map(transform, spans, largest_chunk=1)))
     return _survived(next(workers.map(finish, [(task, whole)])))
 
 

@@ -109,9 +109,11 @@ class Workers:
         for worker in self._all[:at_most]:
             worker.start("lake_pipeline.ingest.render")
 
-    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result | Crashed]:
+    def map(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], largest_chunk: int = _LARGEST_CHUNK
+    ) -> Iterator[Result | Crashed]:
         """Start all the tasks now; their results come in order."""
-        size = max(1, min(_LARGEST_CHUNK, len(tasks) // (4 * self.count)))
+        size = max(1, min(largest_chunk, len(tasks) // (4 * self.count)))
         chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         return chain.from_iterable(self._threads.map(lambda chunk: self._run(function, chunk), chunks))
 
