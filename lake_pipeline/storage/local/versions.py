@@ -8,6 +8,7 @@ from lake_pipeline.storage.local.tree import NOT_THERE, Tree
 from lake_pipeline.storage.store import Entry, FileChanged, FileProblem
 
 _CHUNK_BYTES = 1 << 20
+_FREED_BYTES = 4 << 20  # Linux frees only whole pages, and one may be larger than a chunk
 _ONE_FILES_ERRORS = frozenset(
     (errno.EACCES, errno.EPERM, errno.EIO, errno.EBUSY, errno.ETXTBSY, errno.EAGAIN, errno.EXDEV, errno.ENAMETOOLONG)
 )
@@ -63,4 +64,6 @@ def _copy(source: int, size: int, target: Path) -> FileProblem | None:
             if not chunk:
                 return changed()
             size -= copy.write(chunk)
+            if size and hasattr(os, "posix_fadvise"):  # an input is read once, so its memory can hold the copy
+                os.posix_fadvise(source, max(0, copy.tell() - _FREED_BYTES), _FREED_BYTES, os.POSIX_FADV_DONTNEED)
     return None
