@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
@@ -101,6 +102,7 @@ def run_of(lock: str) -> str:
     return lock.rpartition("/")[2].partition(".")[0]
 
 
+@lru_cache(maxsize=4096)  # a view asks again for each chunk of records
 def route_folder(field: str, value: str | None) -> str:
     """`field=value` as Hive spells it, whatever the value holds."""
     # DuckDB decodes values but not fields, so a field keeps its spaces.

@@ -29,11 +29,13 @@ def matches(pattern: str, name: str) -> bool:
 def date_in_name(pattern: str, name: str) -> date | None:
     regexes, directives = compile_date_pattern(pattern)
     found = next(filter(None, (regex.fullmatch(_subject(pattern, name)) for regex in regexes)), None)
+    if not found:
+        return None
     try:
-        day = datetime.strptime(" ".join(found.groups()), directives).date() if found else None
+        day = datetime.strptime(" ".join(found.groups()), directives).date()
     except ValueError:
         return None
-    is_day_366_of_365 = found and day and "%j" in directives and f"{day:%j}" not in found.groups()
+    is_day_366_of_365 = "%j" in directives and f"{day:%j}" not in found.groups()
     return None if is_day_366_of_365 else day
 
 

@@ -74,9 +74,10 @@ def _from_tables(tables: Sequence[pa.Table], types: Mapping[str, ColumnType]) ->
     except pa.ArrowTypeError:  # a view's files may give a field different types
         return pd.concat([_from_tables([table], types) for table in tables])
     schema = [(field.name, _FROM_TEXT.get(types.get(field.name, ""), field.type)) for field in table.schema]
-    frame: pd.DataFrame = table.cast(pa.schema(schema)).to_pandas(types_mapper=_NULLABLE.get)
-    for field in filter(lambda field: pa.types.is_nested(field.type), table.schema):
-        frame[field.name] = pd.Series(table[field.name].to_pylist(), dtype=object)  # pandas makes floats of integers
+    nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+    frame: pd.DataFrame = table.cast(pa.schema(schema)).drop_columns(nested).to_pandas(types_mapper=_NULLABLE.get)
+    for name in nested:  # `to_pandas` would make floats of the integers in them
+        frame.insert(table.column_names.index(name), name, pd.Series(table[name].to_pylist(), dtype=object))
     for name in types.keys() & set(frame.columns):
         if types[name] == "decimal":
             frame[name] = pd.Series([text and Decimal(text) for text in table[name].to_pylist()], dtype=object)

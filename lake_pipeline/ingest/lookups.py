@@ -32,7 +32,7 @@ def _by_key(records: list[dict[str, Any]], lookup: Lookup, is_table: bool) -> di
     rows: dict[str, Any] = {}
     for record in records:
         if (value := record.get(str(key))) is not None:
-            text = value.strip() if isinstance(value, str) else jolt.encode_lines([value]).decode().strip()
+            text = value.strip() if isinstance(value, str) else jolt.encode(value).decode()
             if rows.setdefault(text, record) != record:
                 raise formats.Rejected(
                     f"{name}: {key} {text!r} is on two rows; set `key` to a field that tells all apart"

@@ -198,7 +198,7 @@ def _routed(records: list[Any], name: str, results: list[Any]) -> dict[str, list
         if value is not None and type(value) is not str:
             if isinstance(value, dict | list):
                 raise _unroutable(f"{name} holds a list or an object, which cannot name a folder", record, results)
-            value = jolt.encode_lines([value]).decode().strip()
+            value = jolt.encode(value).decode()
         groups[value].append(record)
     routes: dict[str, list[Any]] = defaultdict(list)
     for value, group in groups.items():
@@ -210,9 +210,8 @@ def _routed(records: list[Any], name: str, results: list[Any]) -> dict[str, list
 
 
 def _unroutable(reason: str, record: Any, results: list[Any]) -> jolt.TransformError:
-    error = jolt.TransformError(f"route_by: {reason}")
-    error.record = next(at for at, result in enumerate(results) if record in _fanned([result]))
-    return error
+    index = next(at for at, result in enumerate(results) if record in _fanned([result]))
+    return jolt.TransformError(f"route_by: {reason}", index)
 
 
 def _fanned(results: list[Any]) -> list[Any]:
