@@ -25,6 +25,9 @@ class Outcome(NamedTuple):
     findings: Mapping[Check, Findings] = {}
 
 
+Outcomes = Iterator[tuple[date, Outcome]]
+
+
 class DailyAssets:
     def __init__(self, config: Config, feed: str) -> None:
         self.feed = feed
@@ -33,7 +36,7 @@ class DailyAssets:
     def asset(
         self,
         path: list[str],
-        step: Callable[[Session, Days], Mapping[date, Outcome]],
+        step: Callable[[Session, Days], Outcomes],
         *,
         after: str,
         description: str,
@@ -61,7 +64,7 @@ class DailyAssets:
             run: LakeRun = getattr(context.resources, LAKE_RUN)
             try:
                 with run.session(context, self.feed) as session:
-                    outcomes = step(session, [date.fromisoformat(day) for day in context.partition_keys])
+                    outcomes = dict(step(session, [date.fromisoformat(day) for day in context.partition_keys]))
                 for day, outcome in outcomes.items():
                     context.add_asset_metadata(outcome.metadata, partition_key=str(day))
             except dg.DagsterExecutionInterruptedError:  # Dagster would retry the step, and the run would go on

@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from datetime import date
 
 import dagster as dg
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition as Job
 
 from lake_pipeline.assets import checks, display
-from lake_pipeline.assets.daily import DailyAssets, Days, Outcome
+from lake_pipeline.assets.daily import DailyAssets, Days, Outcome, Outcomes
 from lake_pipeline.assets.input import build_input
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.archive import archive_days
@@ -17,7 +16,7 @@ from lake_pipeline.ingest.publish import publish_days
 from lake_pipeline.ingest.recipe import Recipe
 from lake_pipeline.ingest.session import Session
 from lake_pipeline.ingest.views import build_view
-from lake_pipeline.monitor.columns import column_changes
+from lake_pipeline.monitor.columns import ColumnWatch
 from lake_pipeline.runs.requests import FEED_TAG
 
 __all__ = ["Job", "build_assets", "build_job"]
@@ -71,36 +70,32 @@ def build_job(feed: str, assets: Sequence[dg.AssetsDefinition]) -> Job:
     )
 
 
-def _archive(session: Session, days: Days) -> dict[date, Outcome]:
-    return {day: Outcome(display.archive(copies)) for day, copies in archive_days(session, days).items()}
+def _archive(session: Session, days: Days) -> Outcomes:
+    for day, copies in archive_days(session, days):
+        yield day, Outcome(display.archive(copies))
 
 
-def _lake(session: Session, days: Days) -> dict[date, Outcome]:
-    ledgers = load_days(session, days)
-    changes = column_changes(session.catalog, {day: ledger.deliveries() for day, ledger in ledgers.items()})
-    return {
-        day: Outcome(
-            display.lake(ledger, session.catalog.feed),
-            {checks.NO_FILE_REJECTED: checks.rejections(ledger), checks.COLUMNS_UNCHANGED: checks.columns(changes[day])}
-            if ledger.files or ledger.unreadable
-            else {},
-        )
-        for day, ledger in ledgers.items()
-    }
+def _lake(session: Session, days: Days) -> Outcomes:
+    columns = ColumnWatch(session.catalog)
+    for day, ledger in load_days(session, days):
+        findings = {
+            checks.NO_FILE_REJECTED: checks.rejections(ledger),
+            checks.COLUMNS_UNCHANGED: checks.columns(columns.changes(ledger.deliveries())),
+        }
+        yield day, Outcome(display.lake(ledger, session.catalog.feed), findings)
 
 
-def _metadata(session: Session, days: Days) -> dict[date, Outcome]:
-    return {day: Outcome(display.deliveries(found)) for day, found in publish_days(session, days).items()}
+def _metadata(session: Session, days: Days) -> Outcomes:
+    for day, found in publish_days(session, days):
+        yield day, Outcome(display.deliveries(found))
 
 
 def _view(config: Config, feed: str, name: str, daily: DailyAssets) -> dg.AssetsDefinition:
     view = config.feeds[feed].views[name]
 
-    def step(session: Session, days: Days) -> dict[date, Outcome]:
-        return {
-            day: Outcome(display.view(ledger), {checks.NO_VIEW_FAILED: checks.view_failures(ledger)})
-            for day, ledger in build_view(session, name, days).items()
-        }
+    def step(session: Session, days: Days) -> Outcomes:
+        for day, ledger in build_view(session, name, days):
+            yield day, Outcome(display.view(ledger), {checks.NO_VIEW_FAILED: checks.view_failures(ledger)})
 
     return daily.asset(
         ["views", name],

@@ -1,20 +1,21 @@
 """One feed's three stores, and reading what they hold. Nothing here writes."""
 
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
-from typing import TypeVar
+from pathlib import Path
 
 import msgspec
 
-from lake_pipeline.catalog import paths
+from lake_pipeline.catalog import pages, paths
 from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
 from lake_pipeline.config.model import Config
-from lake_pipeline.storage import StorageError, Store, open_store
-
-State = TypeVar("State")
+from lake_pipeline.storage import FileGone, StorageError, Store, open_store
+from lake_pipeline.storage.scratch import os_errors
 
 
 class DamagedTable(StorageError):
@@ -91,9 +92,13 @@ class FeedCatalog:
         for day in self.days(first, last):
             yield from self.table(day)
 
-    def _read_state(self, path: str, kind: type[State]) -> State | None:
-        stored = self.lake.read(path)
-        try:
-            return msgspec.json.decode(stored, type=kind) if stored else None
-        except msgspec.DecodeError:
-            return None  # as good as missing: it is made again
+    def _read_state(self, path: str, kind: type[pages.State]) -> pages.State | None:
+        """None if it is missing or damaged: it is then made again."""
+        with tempfile.TemporaryDirectory() as scratch, suppress(msgspec.DecodeError):
+            [stored] = self.lake.fetch([path], Path(scratch))
+            if isinstance(stored, Path):
+                with os_errors(stored.parent), open(stored, "rb") as lines:
+                    return pages.decode(lines, kind)
+            if not isinstance(stored, FileGone):
+                raise StorageError(f"{path}: {stored}")
+        return None

@@ -1,7 +1,9 @@
 """The pipeline's private state. Without it the next run makes everything again, and loses nothing."""
 
+import sys
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from typing import ClassVar
 
 import msgspec
 
@@ -41,10 +43,15 @@ class Failure(msgspec.Struct, gc=False):
 class Queue(msgspec.Struct):
     """A feed's unfinished work and its recent past: all that a sensor reads, however long the history is."""
 
+    ENTRIES: ClassVar = "claims"
+
     claims: dict[str, Claim] = {}
     pending: dict[date, list[str]] = {}  # the steps that a day still needs
     arrivals: list[datetime] = []
     failures: list[Failure] = []
+
+    def extend(self, page: "Queue") -> None:
+        self.claims |= page.claims
 
     def arrived(self, moments: Iterable[datetime]) -> None:
         self.arrivals = sorted({*self.arrivals, *moments})[-_ARRIVALS_KEPT:]
@@ -62,9 +69,21 @@ class Made(msgspec.Struct, gc=False):
 class Ledger(msgspec.Struct):
     """A day's deliveries in one file, so that a run need not open a metadata file for each."""
 
+    ENTRIES: ClassVar = "files"
+
     files: dict[str, Made] = {}
     unreadable: dict[str, str] = {}  # archive copies that could not be read, and why
     preview: Preview = []
+
+    def add(self, made: Made) -> None:
+        if last := next(reversed(self.files.values()), None):
+            made.delivery.share_with(last.delivery)
+        made.fingerprint = sys.intern(made.fingerprint)
+        self.files[made.delivery.file_id] = made
+
+    def extend(self, page: "Ledger") -> None:
+        for made in page.files.values():
+            self.add(made)
 
     def deliveries(self) -> list[Delivery]:
         found = (made.delivery for made in self.files.values())
@@ -85,5 +104,10 @@ class ViewResult(msgspec.Struct, gc=False):
 
 
 class ViewLedger(msgspec.Struct):
+    ENTRIES: ClassVar = "files"
+
     files: dict[str, ViewResult] = {}
     preview: Preview = []
+
+    def extend(self, page: "ViewLedger") -> None:
+        self.files |= page.files

@@ -10,6 +10,7 @@ import pyarrow.parquet
 
 from lake_pipeline.catalog.delivery import Delivery
 
+_GROUP_BYTES = 1 << 20  # about a thousand rows
 _TYPES = {
     "size_bytes": pa.int64(),
     "rows": pa.int64(),
@@ -25,16 +26,13 @@ SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in _FIELDS])
 _AS_TEXT = pa.schema([(field.name, pa.string()) if pa.types.is_timestamp(field.type) else field for field in SCHEMA])
 
 
-def encode(lines: bytes) -> bytes:
-    """The table of deliveries that are given as JSON Lines."""
-    table = pyarrow.json.read_json(
-        io.BytesIO(lines),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines)),
-        pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore"),
-    )
-    file = io.BytesIO()
-    pyarrow.parquet.write_table(table, file, compression="zstd")
-    return file.getvalue()
+def write(source: str, target: str) -> None:
+    """The table of the deliveries in a JSON Lines file."""
+    parsing = pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
+    with open(source, "rb") as file, pyarrow.parquet.ParquetWriter(target, SCHEMA, compression="zstd") as table:
+        while lines := file.read(_GROUP_BYTES) + file.readline():
+            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines))
+            table.write_table(pyarrow.json.read_json(pa.BufferReader(lines), reading, parsing))
 
 
 def decode(file: bytes, feed: str, day: date) -> list[Delivery]:

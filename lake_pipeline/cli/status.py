@@ -56,7 +56,7 @@ def status(
             sys.stdout.buffer.writelines(map(_json_line, found))
             sys.stdout.flush()
         elif every := list(found):
-            click.echo(f"{tables.deliveries(every, with_paths=with_paths)}\n{tables.totals(every)}")
+            click.echo(f"{tables.deliveries(every, with_paths=with_paths)}\n{tables.Totals(every)}")
         else:
             click.echo("No deliveries.")
     for catalog in catalogs:

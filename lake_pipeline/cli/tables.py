@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
@@ -32,12 +32,24 @@ def deliveries(reports: Sequence[Report], *, with_paths: bool) -> str:
     return "\n".join(lines)
 
 
-def totals(reports: Sequence[Report]) -> str:
-    counts = Counter[str](report.delivery.status for report in reports)
-    counts["failed in a view"] = sum(bool(report.view_errors()) for report in reports)
-    rows = sum(report.delivery.rows or 0 for report in reports if report.delivery.status == "loaded")
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return f"{_counted(len(reports), 'file')}: {kinds}; {_counted(rows, 'row')} in the lake."
+class Totals:
+    def __init__(self, reports: Iterable[Report] = ()) -> None:
+        self.files = self._rows = self._failed_in_view = 0
+        self._statuses = Counter[str]()
+        for report in reports:
+            self.add(report)
+
+    def add(self, report: Report) -> None:
+        delivery = report.delivery
+        self.files += 1
+        self._statuses[delivery.status] += 1
+        self._failed_in_view += bool(report.view_errors())
+        self._rows += (delivery.rows or 0) if delivery.status == "loaded" else 0
+
+    def __str__(self) -> str:
+        counts = {**self._statuses, "failed in a view": self._failed_in_view}
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        return f"{_counted(self.files, 'file')}: {kinds}; {_counted(self._rows, 'row')} in the lake."
 
 
 def _counted(count: int, noun: str) -> str:

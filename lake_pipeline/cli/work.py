@@ -1,4 +1,4 @@
-"""One `load` or `backfill`: which runs it takes, and its summary."""
+"""One `load` or `backfill`: which runs it takes, and what it leaves undone."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -11,18 +11,18 @@ from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.paths import RUN_LOCKS
 from lake_pipeline.cli import tables
 from lake_pipeline.cli.progress import Watcher
+from lake_pipeline.cli.summary import Summary
 from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.discover import Survey, settled, survey
 from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.monitor import alerts
-from lake_pipeline.monitor.report import Report, reports
+from lake_pipeline.monitor.report import reports
 from lake_pipeline.storage import StorageError, open_store
 
 if TYPE_CHECKING:
     from lake_pipeline.runner import Runner
 
 _ROUNDS = 3  # a file may be replaced, or midnight may pass, during a run; a busy input must not keep us for ever
-_LISTED = 12
 
 
 class Work:
@@ -47,18 +47,23 @@ class Work:
 
     def _load(self, catalog: FeedCatalog) -> Survey:
         """Load a feed, and return what is left in its input."""
+        found = self._first_survey(catalog)
+        for attempt in range(_ROUNDS):
+            if not (days := found.days(datetime.now(UTC) if attempt else None)):
+                break
+            found.ready.clear()  # the run makes a list of its own, and two would take twice the memory
+            if not self._start().run(catalog.name, days):
+                break
+            found = survey(catalog, datetime.now(UTC))
+        return found
+
+    def _first_survey(self, catalog: FeedCatalog) -> Survey:
         found = survey(catalog, datetime.now(UTC))
         if names := [*(file.name for file in found.ready), *(entry.path for entry in found.settling)]:
             self._workers.warm_up(names)
             self._start()  # while fresh files settle
         self._watcher.progress(f"{catalog.name}: files are settling", 0, len(found.settling))
-        found = settled(catalog, found, catalog.feed.settle_seconds)
-        for attempt in range(_ROUNDS):
-            days = found.days(datetime.now(UTC) if attempt else None)
-            if not days or not self._start().run(catalog.name, days):
-                break
-            found = survey(catalog, datetime.now(UTC))
-        return found
+        return settled(catalog, found, catalog.feed.settle_seconds)
 
     def backfill(self, first: date, last: date, force: bool) -> None:
         days = [first + timedelta(number) for number in range((last - first).days + 1)]
@@ -70,28 +75,21 @@ class Work:
 
     def sum_up(self) -> bool:
         """Print what was done, and return whether all went well."""
-        made = [
-            report
-            for (feed, day), ids in self._watcher.files.items()
-            for report in reports(self._catalogs[feed], day, ids)
-        ]
-        still_failing = [
-            report
-            for catalog, day in self._backfilled
-            for report in reports(catalog, day)
-            if report.has_failed() and report.delivery.file_id not in self._watcher.files.get((catalog.name, day), ())
-        ]
+        summary = Summary()
+        for (feed, day), ids in self._watcher.files.items():
+            summary.add_made(reports(self._catalogs[feed], day, ids))
+        for catalog, day in self._backfilled:
+            made = self._watcher.files.get((catalog.name, day), ())
+            summary.add_unchanged(report for report in reports(catalog, day) if report.delivery.file_id not in made)
         faults = [f"Error: {fault}" for fault in self._faults()]
-        if made or still_failing:
-            _print(made, still_failing)
-        elif not faults:
-            click.echo("Nothing to do.")
+        if text := summary.text() or ("" if faults else "Nothing to do."):
+            click.echo(text)
         for line in [*self._remarks(), *faults]:
             click.echo(tables.plain(line), err=True)
         alerts.send_rejections(self.config, self._catalogs)  # there may be no daemon to do it
         if self._runner:
             self._runner.alert_failures()
-        return not (faults or still_failing or any(report.has_failed() for report in made))
+        return not (faults or summary.failed)
 
     def _start(self) -> "Runner":
         if self._runner is None:
@@ -124,22 +122,6 @@ class Work:
             for reason, entries in left.items():
                 if entries:
                     yield f"{feed}: left in the input, {reason}: {_some(entry.path for entry in entries)}"
-
-
-def _print(made: list[Report], still_failing: list[Report]) -> None:
-    every = made + still_failing
-    if len(every) <= _LISTED:
-        listed = every
-    else:
-        troubled = [
-            report for report in every if report.delivery.note() or report.view_errors() or report.view_warnings()
-        ]
-        listed = sorted(troubled, key=lambda report: not report.has_failed())[: 4 * _LISTED]
-    if listed:
-        click.echo(tables.deliveries(listed, with_paths=listed is every))
-    if len(listed) < len(every):
-        click.echo("`lake-pipeline status` lists every file.")
-    click.echo(tables.totals(made) if made else "Nothing was stale; these files still fail.")
 
 
 def _some(names: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
-from lake_pipeline.ingest.overlap import for_each_day
+from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import Session, all_steps
 from lake_pipeline.storage import FileChanged, FileProblem
 
@@ -34,20 +34,23 @@ class DayArchive:
         return self.copies[-1]
 
 
-def archive_days(session: Session, days: Sequence[date]) -> dict[date, list[Archived]]:
-    """Archive what waits for these days, and return all that each of them holds."""
+def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, list[Archived]]]:
+    """Archive what waits for these days, and give all that each of them holds."""
     catalog = session.catalog
     found = survey(catalog, session.run.clock(), session.queue)
     _record_claims(session, found)
-    archives = for_each_day(days, lambda day: DayArchive(catalog.archived(day)))
-    waiting = [file for file in found.ready if file.claim.day in archives]
-    session.begin({file.claim.day for file in waiting}, all_steps(catalog.feed))
-    if waiting:
-        session.run.workers.warm_up([file.name for file in waiting])
+    waiting: dict[date, list[Waiting]] = {day: [] for day in days}
+    for file in found.ready:
+        waiting.get(file.claim.day, []).append(file)
+    session.begin([day for day in days if waiting[day]], all_steps(catalog.feed))
+    if any(waiting.values()):
+        session.run.workers.warm_up([file.name for files in waiting.values() for file in files])
         catalog.archive.prepare()
-    for batch in session.batches("archive", waiting, lambda file: file.entry.size):
-        _archive(session, batch, archives)
-    return {day: archive.copies for day, archive in archives.items()}
+    for archives in day_groups(days, lambda day: DayArchive(catalog.archived(day)), lambda day: len(day.copies)):
+        files = [file for day in archives for file in waiting.pop(day)]
+        for batch in session.batches("archive", files, lambda file: file.entry.size):
+            _archive(session, batch, archives)
+        yield from ((day, archive.copies) for day, archive in archives.items())
 
 
 def _record_claims(session: Session, found: Survey) -> None:

@@ -42,6 +42,7 @@ class LakeDay:
         self.has_news = self._note_lost(copies.values(), lost)
         lost_copies = (Archived.parse(catalog.path_in_archive(delivery)) for delivery in lost)
         self._unjudged = sorted([*copies.values(), *filter(None, lost_copies)])
+        self.files = len(self._unjudged)
 
     def next_copies(self) -> list[Archived]:
         """The copies whose standing is now known. An older one of a name waits until the newer has loaded, or not."""
@@ -81,7 +82,7 @@ class LakeDay:
             self.cannot_read(copy, ALTERED)
             return None
         delivery = self._describe(copy, result)
-        self.ledger.files[copy.file_id] = Made(delivery, self._version)
+        self.ledger.add(Made(delivery, self._version))
         self.ledger.unreadable.pop(delivery.archive_path, None)
         return delivery.lake_path
 
@@ -92,7 +93,7 @@ class LakeDay:
             made.fingerprint = self._made_by[copy.file_id]
             if copy.name in self._outranked and made.delivery.status != "superseded":
                 delivery = replace(made.delivery, status="superseded", lake_path=None, loaded_at=None)
-                self.ledger.files[copy.file_id] = Made(delivery, self._version)
+                self.ledger.add(Made(delivery, self._version))
         claim = self._session.queue.claims.get(copy.name)
         if claim and claim.file_id == copy.file_id:
             claim.problem, claim.tried_at = f"its archive copy is of no use: {reason}", self._session.run.clock()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -16,7 +16,7 @@ from lake_pipeline.formats import Detected
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import Conversion, convert
 from lake_pipeline.ingest.lake_day import Converted, LakeDay
-from lake_pipeline.ingest.overlap import for_each_day, one_ahead
+from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.session import LAKE, Session, all_steps
 from lake_pipeline.ingest.workers import Crashed
 from lake_pipeline.storage import FileProblem
@@ -39,9 +39,14 @@ def types_version(feed: Feed) -> str:
     return fingerprint(sorted(feed.columns.items()))[:8]
 
 
-def load_days(session: Session, days: Sequence[date]) -> dict[date, Ledger]:
+def load_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Ledger]]:
     version = reading_version(session.catalog.feed)
-    lake_days = for_each_day(days, lambda day: LakeDay(session, day, version)).values()
+    for group in day_groups(days, lambda day: LakeDay(session, day, version), lambda day: day.files):
+        _load(session, group.values())
+        yield from ((day.date, day.ledger) for day in group.values())
+
+
+def _load(session: Session, lake_days: Collection[LakeDay]) -> None:
     while judged := {day: copies for day in lake_days if (copies := day.next_copies())}:
         if stale := [(day, copy) for day, copies in judged.items() for copy in copies if day.is_stale(copy)]:
             _remake(session, stale)
@@ -53,7 +58,6 @@ def load_days(session: Session, days: Sequence[date]) -> dict[date, Ledger]:
         rejections = [(file, file.note()) for file in day.ledger.deliveries() if file.status == "rejected"]
         session.note_failures(day.date, LAKE, rejections)
         session.finish(day.date, LAKE)
-    return {day.date: day.ledger for day in lake_days}
 
 
 def _remake(session: Session, stale: list[Stale]) -> None:

@@ -9,12 +9,26 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 _DAYS_AT_ONCE = 8
+_FILES_AT_ONCE = 2000
 
 
-def for_each_day(days: Sequence[date], read: Callable[[date], Item]) -> dict[date, Item]:
-    """The days are read side by side, since each waits for storage several times."""
+def day_groups(
+    days: Sequence[date], read: Callable[[date], Item], files: Callable[[Item], int]
+) -> Iterator[dict[date, Item]]:
+    """What `read` gives for each day, in groups that fit in memory. A group is emptied when the next is asked for.
+
+    Days with few files are read side by side, since each waits for storage several times.
+    """
+    group: dict[date, Item] = {}
     with ThreadPoolExecutor(_DAYS_AT_ONCE) as threads:
-        return dict(zip(days, threads.map(read, days), strict=True))
+        while days:
+            largest = max(map(files, group.values()), default=_FILES_AT_ONCE)
+            count = min(_DAYS_AT_ONCE, _FILES_AT_ONCE // max(1, largest))
+            some, days = days[:count], days[count:]
+            group.update(zip(some, threads.map(read, some), strict=True))
+            if not days or sum(map(files, group.values())) >= _FILES_AT_ONCE:
+                yield group
+                group.clear()
 
 
 def one_ahead(batches: Iterable[Item], work: Callable[[Item], AbstractContextManager[None]]) -> Iterator[Item]:

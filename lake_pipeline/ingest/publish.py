@@ -1,8 +1,10 @@
 """The third step: metadata for each delivery and, only then, the deletion of its input."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -10,11 +12,12 @@ import msgspec
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import Ledger, Made
-from lake_pipeline.ingest.overlap import for_each_day
+from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import LAKE, METADATA, Session
-from lake_pipeline.ingest.tabulate import tabulate
+from lake_pipeline.ingest.tabulate import Tabulation, tabulate
 from lake_pipeline.ingest.workers import Crashed, WorkerUnavailable
 from lake_pipeline.storage import Entry, FileChanged
+from lake_pipeline.storage.scratch import spool
 
 
 class _Unpublished(NamedTuple):
@@ -24,16 +27,15 @@ class _Unpublished(NamedTuple):
     needs_table: bool
 
 
-def publish_days(session: Session, days: Sequence[date]) -> dict[date, list[Delivery]]:
-    """Publish these days' metadata, and return their deliveries."""
-    found = for_each_day(days, lambda day: _unpublished(session.catalog, day))
-    if due := {day: work for day, work in found.items() if work.needs_table}:
-        _publish(session, due)
-    pending = session.queue.pending
-    _empty_input(session, {day: work.ledger for day, work in found.items() if LAKE not in pending.get(day, ())})
-    for day in days:
-        session.finish(day, METADATA)
-    return {day: work.ledger.deliveries() for day, work in found.items()}
+def publish_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, list[Delivery]]]:
+    """Publish these days' metadata, and give their deliveries."""
+    catalog, pending = session.catalog, session.queue.pending
+    for found in day_groups(days, lambda day: _unpublished(catalog, day), lambda work: len(work.ledger.files)):
+        _publish(session, {day: work for day, work in found.items() if work.needs_table})
+        _empty_input(session, {day: work.ledger for day, work in found.items() if LAKE not in pending.get(day, ())})
+        for day in found:
+            session.finish(day, METADATA)
+        yield from ((day, work.ledger.deliveries()) for day, work in found.items())
 
 
 def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
@@ -47,27 +49,39 @@ def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
 
 
 def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
+    if not due:
+        return
     lake, paths = session.catalog.lake, session.catalog.paths
-    as_lines = msgspec.json.Encoder().encode_lines
-    tables = session.run.workers.map(tabulate, [as_lines(work.ledger.deliveries()) for work in due.values()])
-    unwritten = [made.delivery for work in due.values() for made in work.new + work.lost]
-    for batch in session.batches(METADATA, unwritten, lambda _: 0):
-        session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
-    files = {}
-    for day, table in zip(due, tables, strict=True):
-        if isinstance(table, Crashed):
-            raise WorkerUnavailable(f"the metadata table of {day} cannot be made: {table.reason}")
-        files[paths.table(day)] = table
+    with _tabulating(session, {day: work.ledger for day, work in due.items()}):
+        unwritten = [made.delivery for work in due.values() for made in work.new + work.lost]
+        for batch in session.batches(METADATA, unwritten, lambda _: 0):
+            session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
     new = [made for work in due.values() for made in work.new]
     if session.catalog.config.alerts and (rejections := [m.delivery for m in new if m.delivery.status == "rejected"]):
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])
-        files[f"{paths.outbox()}/{name}.json"] = msgspec.json.encode(rejections)
-    session.put(lake, files)
+        session.put(lake, {f"{paths.outbox()}/{name}.json": msgspec.json.encode(rejections)})
     for made in new:
         made.published = True
     session.save({paths.ledger(day): work.ledger for day, work in due.items()})
     for day, work in due.items():
         session.run.observer.touched(session.catalog.name, day, [made.delivery.file_id for made in work.new])
+
+
+@contextmanager
+def _tabulating(session: Session, ledgers: dict[date, Ledger]) -> Iterator[None]:
+    """Workers make the days' tables during the block, and they are stored at the end."""
+    lake, paths = session.catalog.lake, session.catalog.paths
+    with lake.scratch() as scratch:
+        tasks = {}
+        for day, ledger in ledgers.items():
+            lines = spool(scratch, (msgspec.json.encode(file) + b"\n" for file in ledger.deliveries()))
+            tasks[day] = Tabulation(str(lines), f"{lines}.parquet")
+        outcomes = session.run.workers.map(tabulate, list(tasks.values()))
+        yield
+        for day, outcome in zip(tasks, outcomes, strict=True):
+            if isinstance(outcome, Crashed):
+                raise WorkerUnavailable(f"the metadata table of {day} cannot be made: {outcome.reason}")
+        session.put(lake, {paths.table(day): Path(task.target) for day, task in tasks.items()})
 
 
 def _as_json(delivery: Delivery) -> bytes:
@@ -78,14 +92,15 @@ def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
     """Delete the inputs that are archived, in the lake and published, each only in the version that was archived."""
     catalog, claims = session.catalog, session.queue.claims
     done = [
-        (name, claim)
+        name
         for name, claim in claims.items()
         if claim.file_id and claim.day in ledgers and claim.file_id in ledgers[claim.day].files
     ]
     for batch in session.batches("input", done, lambda _: 0):
         session.lock.check()
-        entries = [Entry(os.fsdecode(claim.path), claim.size, claim.version, 0) for _, claim in batch]
-        for (name, claim), problem in zip(batch, catalog.input.delete_unchanged(entries), strict=True):
+        leaving = {name: claims[name] for name in batch}
+        entries = [Entry(os.fsdecode(claim.path), claim.size, claim.version, 0) for claim in leaving.values()]
+        for (name, claim), problem in zip(leaving.items(), catalog.input.delete_unchanged(entries), strict=True):
             if problem is None:
                 del claims[name]
             elif not isinstance(problem, FileChanged):  # the next survey tells a changed file from a touched one

@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
+from lake_pipeline.catalog import pages
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import FAILURES_KEPT, Failure, Queue
 from lake_pipeline.config.model import Feed
 from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.storage import Lock, Store
+from lake_pipeline.storage.scratch import spool
 
 Item = TypeVar("Item")
 
@@ -71,7 +72,7 @@ class Session:
         self.catalog = catalog
         self.lock = lock
         self.queue = queue
-        self._stored_queue = msgspec.json.encode(queue)
+        self._stored_queue = _digests(queue)
 
     def put(self, store: Store, files: Mapping[str, bytes | Path]) -> None:
         if files:
@@ -83,14 +84,16 @@ class Session:
             self.lock.check()
             self.catalog.lake.delete(paths)
 
-    def save(self, states: Mapping[str, msgspec.Struct]) -> None:
-        self.put(self.catalog.lake, {path: msgspec.json.encode(state) for path, state in states.items()})
+    def save(self, states: Mapping[str, pages.State]) -> None:
+        if states:
+            with self.catalog.lake.scratch() as scratch:
+                files = {path: spool(scratch, pages.encode(state)) for path, state in states.items()}
+                self.put(self.catalog.lake, files)
 
     def save_queue(self) -> None:
-        encoded = msgspec.json.encode(self.queue)
-        if encoded != self._stored_queue:
-            self.put(self.catalog.lake, {self.catalog.paths.queue(): encoded})
-            self._stored_queue = encoded
+        if (digests := _digests(self.queue)) != self._stored_queue:
+            self.save({self.catalog.paths.queue(): self.queue})
+            self._stored_queue = digests
 
     def begin(self, days: Iterable[date], steps: Sequence[str]) -> None:
         """Note durably that the days need these steps, so that the sensor finishes them after a crash."""
@@ -126,3 +129,7 @@ class Session:
                 self.run.observer.progress(f"{self.catalog.name}/{step}", start, len(items))
                 yield items[start:end]
                 start, weight = end, 0
+
+
+def _digests(queue: Queue) -> list[bytes]:
+    return [sha256(page).digest() for page in pages.encode(queue)]

@@ -16,6 +16,7 @@ class ViewDay:
         self._paths, self._view, self._format = catalog.paths, view, recipe.view.format
         self._route_by = recipe.view.route_by
         self._lake_files = catalog.ledger(day).files
+        self.files = len(self._lake_files)
         self._present = set(catalog.lake.list(catalog.paths.view_folder(view, day)))
         self.ledger = catalog.view_ledger(view, day)
         # Nearly all lake files share one fingerprint. One that has none is being made again, and is left alone.

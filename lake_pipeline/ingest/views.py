@@ -1,6 +1,6 @@
 """The last step: a view's files for each loaded delivery that has none, or stale ones."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -10,7 +10,7 @@ from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
 from lake_pipeline.formats import TABLES
 from lake_pipeline.ingest.lake_day import ALTERED
-from lake_pipeline.ingest.overlap import for_each_day, one_ahead
+from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
 from lake_pipeline.ingest.render import Render, Rendered, finish, join, render, split, transform
 from lake_pipeline.ingest.session import Session, view_step
@@ -24,10 +24,16 @@ _LARGE_ROWS = 100_000
 Stale = tuple[ViewDay, Delivery]
 
 
-def build_view(session: Session, name: str, days: Sequence[date]) -> dict[date, ViewLedger]:
-    catalog, step = session.catalog, view_step(name)
+def build_view(session: Session, name: str, days: Sequence[date]) -> Iterator[tuple[date, ViewLedger]]:
+    catalog, force = session.catalog, session.run.force
     recipe = Recipe.of(catalog.config, catalog.feed.views[name])
-    view_days = for_each_day(days, lambda day: ViewDay(catalog, name, recipe, day, session.run.force)).values()
+    for group in day_groups(days, lambda day: ViewDay(catalog, name, recipe, day, force), lambda day: day.files):
+        _build(session, name, recipe, group.values())
+        yield from ((day.date, day.ledger) for day in group.values())
+
+
+def _build(session: Session, name: str, recipe: Recipe, view_days: Collection[ViewDay]) -> None:
+    catalog, step = session.catalog, view_step(name)
     if changing := [day for day in view_days if day.stale or day.gone]:
         session.begin([day.date for day in changing], [step])
         _save(session, name, [day for day in changing if day.invalidate()])
@@ -38,7 +44,6 @@ def build_view(session: Session, name: str, days: Sequence[date]) -> dict[date, 
         session.run.observer.touched(catalog.name, day.date, [delivery.file_id for delivery in day.stale])
         session.note_failures(day.date, step, day.failures())
         session.finish(day.date, step)
-    return {day.date: day.ledger for day in view_days}
 
 
 def _save(session: Session, name: str, days: Iterable[ViewDay]) -> None:

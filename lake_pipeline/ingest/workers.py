@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
-from queue import LifoQueue
+from queue import PriorityQueue
 from typing import Any, NamedTuple, Self, TypeVar
 
 from lake_pipeline import formats
@@ -25,6 +25,7 @@ _TRIES = 3
 _LARGEST_CHUNK = 50
 TUNING = {
     "OPENBLAS_NUM_THREADS": "1",  # Arrow imports NumPy, which would start a thread for each core
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own keeps tens of megabytes of what is freed
     # glibc would hand each block's buffers back to the system, and fault them in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
@@ -92,9 +93,9 @@ class Workers:
     def __init__(self) -> None:
         self.count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._all = [_Worker() for _ in range(self.count)]
-        self._idle: LifoQueue[_Worker] = LifoQueue()
-        for worker in reversed(self._all):
-            self._idle.put(worker)
+        self._idle: PriorityQueue[int] = PriorityQueue()  # the first is preferred: it has imported the most
+        for number in range(self.count):
+            self._idle.put(number)
         self._threads = ThreadPoolExecutor(self.count)
         self._closed = False
 
@@ -132,13 +133,13 @@ class Workers:
         for _ in range(_TRIES if len(tasks) == 1 else 1):
             if self._closed:
                 raise WorkerUnavailable("the run is ending")
-            worker = self._idle.get()
+            number = self._idle.get()
             try:
-                return worker.call(function, tasks)
+                return self._all[number].call(function, tasks)
             except _Died as death:
                 status = death.args[0]
             finally:
-                self._idle.put(worker)
+                self._idle.put(number)
         if len(tasks) > 1:
             return [result for task in tasks for result in self._run(function, [task])]
         how = f"signal {-status}" if status < 0 else f"status {status}"

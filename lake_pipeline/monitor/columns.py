@@ -1,6 +1,6 @@
 """How a delivery's columns differ from those of the feed's delivery before it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -14,18 +14,23 @@ class ColumnChange(NamedTuple):
     missing: list[str]
 
 
-def column_changes(catalog: FeedCatalog, days: Mapping[date, Sequence[Delivery]]) -> dict[date, list[ColumnChange]]:
-    """The changes on each of some consecutive days."""
-    changes: dict[date, list[ColumnChange]] = {day: [] for day in days}
-    deliveries = [delivery for day in sorted(days) for delivery in days[day] if _has_columns(delivery)]
-    before = _last_columns(catalog, min(days) - timedelta(days=1)) if deliveries else None
-    for delivery in deliveries:
-        columns = delivery.columns
-        if before and columns != before and (differing := set(columns) ^ set(before)):
-            added, missing = ([name for name in names if name in differing] for names in (columns, before))
-            changes[delivery.partition_date].append(ColumnChange(delivery.source_name, added, missing))
-        before = columns
-    return changes
+class ColumnWatch:
+    """Is shown consecutive days in turn."""
+
+    def __init__(self, catalog: FeedCatalog) -> None:
+        self._catalog = catalog
+        self._before: list[str] | None = None
+
+    def changes(self, deliveries: Iterable[Delivery]) -> list[ColumnChange]:
+        changes = []
+        for delivery in filter(_has_columns, deliveries):
+            columns = delivery.columns
+            before = self._before or _last_columns(self._catalog, delivery.partition_date - timedelta(days=1))
+            if before and columns != before and (differing := set(columns) ^ set(before)):
+                added, missing = ([name for name in names if name in differing] for names in (columns, before))
+                changes.append(ColumnChange(delivery.source_name, added, missing))
+            self._before = columns
+        return changes
 
 
 def _last_columns(catalog: FeedCatalog, last: date) -> list[str] | None:

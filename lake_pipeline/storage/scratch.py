@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -23,6 +23,14 @@ def os_errors(place: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise StorageError(f"cannot use the folder {place}: {error}") from error
+
+
+def spool(scratch: Path, pieces: Iterable[bytes]) -> Path:
+    """A new file in `scratch`, of pieces that need not be in memory together."""
+    path = scratch / secrets.token_hex(8)
+    with os_errors(scratch), open(path, "xb") as file:
+        file.writelines(pieces)
+    return path
 
 
 def discard(folder: Path) -> None:

@@ -19,7 +19,12 @@ class FileProblem(Exception):
 
 
 class FileChanged(FileProblem):
-    """The file is gone, or is no longer the version that was listed."""
+    """The file is no longer the version that was listed."""
+
+
+class FileGone(FileChanged):
+    def __init__(self) -> None:
+        super().__init__("the file is gone")
 
 
 class Entry(NamedTuple):

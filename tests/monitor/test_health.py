@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lake_pipeline.monitor.columns import column_changes
+from lake_pipeline.monitor.columns import ColumnWatch
 from lake_pipeline.monitor.health import health_of, missed_deadline
 
 WORKDAYS_AT_EIGHT = "0 8 * * 1-5"
@@ -73,4 +73,4 @@ def test_columns_are_compared_with_the_last_loaded_delivery(lake):
     lake.drop("f", {"20250109x.csv": "a,c\n1,2\n"})
     lake.load("f")
     day, catalog = datetime(2025, 1, 9).date(), lake.catalog("f")
-    assert column_changes(catalog, {day: catalog.table(day)}) == {day: [("20250109.csv", ["c"], ["b"])]}
+    assert ColumnWatch(catalog).changes(catalog.table(day)) == [("20250109.csv", ["c"], ["b"])]

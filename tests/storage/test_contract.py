@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lake_pipeline.storage import FileChanged, LockLost, StorageError
+from lake_pipeline.storage import FileChanged, FileGone, LockLost, StorageError
 
 ODD_NAMES = [
     "with space.csv",
@@ -45,7 +45,7 @@ def test_a_missing_store_is_empty_and_stays_missing(store, scratch):
     assert list(store.scan()) == []
     assert store.list("a") == []
     assert store.read("a/b") is None
-    assert isinstance(store.fetch(["a/b"], scratch)[0], FileChanged)
+    assert isinstance(store.fetch(["a/b"], scratch)[0], FileGone)
     store.delete(["a/b"])
     store.put({})
     assert not store.exists()
@@ -142,7 +142,8 @@ def test_a_replaced_file_is_neither_read_nor_deleted(site, store, scratch, old, 
     site.withdraw("withdrawn")
 
     copy, replaced, withdrawn = store.snapshot(entries, scratch)
-    assert (copy.read_bytes(), type(replaced), type(withdrawn)) == (old, FileChanged, FileChanged)
+    assert (copy.read_bytes(), type(replaced)) == (old, FileChanged)
+    assert isinstance(withdrawn, FileChanged)
     assert list(scratch.iterdir()) == [copy]
 
     kept, replaced, withdrawn = store.delete_unchanged(entries)

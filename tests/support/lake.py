@@ -88,14 +88,14 @@ class Lake:
     def run(self, catalog, days, force=False):
         run = Run(str(uuid.uuid4()), self.workers, force, clock=self.clock)
         with run.session(catalog) as session:
-            archive_days(session, days)
+            _through(archive_days(session, days))
         with run.session(catalog) as session:
-            load_days(session, days)
+            _through(load_days(session, days))
         with run.session(catalog) as session:
-            publish_days(session, days)
+            _through(publish_days(session, days))
         for view in catalog.feed.views:
             with run.session(catalog) as session:
-                build_view(session, view, days)
+                _through(build_view(session, view, days))
 
     def cli(self, *arguments, exits=0):
         done = subprocess.run(
@@ -136,6 +136,11 @@ class Lake:
         import dagster as dg
 
         return dg.DagsterInstance.from_config(str(self.folder / ".dagster"))
+
+
+def _through(step):
+    for _ in step:
+        pass
 
 
 def _files(store, folder):

@@ -17,7 +17,7 @@ from lake_pipeline.storage.local.writeback import writing_back
 from lake_pipeline.storage.local.writers import Writers
 from lake_pipeline.storage.names import copy_path, split_path, storable_name
 from lake_pipeline.storage.scratch import claimed_folder, clean_abandoned, os_errors
-from lake_pipeline.storage.store import Entry, FileChanged, FileProblem, Lock, StorageError
+from lake_pipeline.storage.store import Entry, FileGone, FileProblem, Lock, StorageError
 
 _SCRATCH = ["_state", "tmp"]
 _PRIVATE = (_SCRATCH, [HOLDING])
@@ -170,7 +170,7 @@ def _readable(tree: Tree, path: str) -> Path | FileProblem:
     except OSError as error:
         return problem_of(error, "read")
     try:
-        return tree.root / path if stat.S_ISREG(os.fstat(descriptor).st_mode) else FileChanged("the file is gone")
+        return tree.root / path if stat.S_ISREG(os.fstat(descriptor).st_mode) else FileGone()
     finally:
         os.close(descriptor)
 
