@@ -58,3 +58,31 @@ def test_text_in_a_workbook_stays_text(exported):
 def test_text_too_long_for_a_cell_is_refused_and_not_cut(exported):
     with pytest.raises(Unfit, match="record 2"):
         exported([{"a": ""}, {"a": "x" * 40_000}], "xlsx")
+
+
+def test_a_type_is_settled_by_all_records(exported):
+    records = [{"a": "x" * 100, "n": 1, "in": {"id": 1}}] * 20_000 + [{"n": 0.5, "in": {"id": "x"}}]
+    table = pyarrow.parquet.read_table(exported(records, "parquet"), columns=["n", "in"])
+    assert table.to_pylist()[::20_000] == [{"n": 1.0, "in": {"id": "1"}}, {"n": 0.5, "in": {"id": "x"}}]
+
+
+def test_fields_may_all_come_late(exported):
+    assert exported([{}] * 400_000 + [{"a": 1}], "csv").read_text() == "a\n" + '""\n' * 400_000 + "1\n"
+    with pytest.raises(Unfit, match="no fields"):
+        exported([{}], "csv")
+
+
+def test_sparse_fields_keep_their_rows(exported):
+    records = [{f"k{number % 1000}": number} for number in range(2000)]
+    table = pyarrow.parquet.read_table(exported(records, "parquet"))
+    assert table["k999"].to_pylist() == [record.get("k999") for record in records]
+    lines = exported(records, "csv").read_text().splitlines()
+    assert lines[1:] == ["," * (number % 1000) + str(number) + "," * (999 - number % 1000) for number in range(2000)]
+
+
+def test_numbers_keep_their_digits(exported):
+    records = [{"x": 0.1 + 0.2}, {"x": None}, {"x": 1e-7}]
+    assert exported(records, "csv").read_text() == 'x\n0.30000000000000004\n""\n1e-7\n'
+    sheet = openpyxl.load_workbook(exported(records, "xlsx")).active
+    assert [value for (value,) in sheet.values] == ["x", 0.1 + 0.2, None, 1e-7]
+    assert (sheet.title, sheet.freeze_panes) == ("view", "A2")

@@ -1,64 +1,85 @@
-"""JSON Lines seen as rows and columns."""
+"""JSON Lines seen as batches of rows and columns."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TypeVar
 
 import msgspec
 
+from lake_pipeline.formats.export.columns import Column, Row, as_rows, columns_of, names_in
+
 MAX_COLUMNS = 16_384  # as many as Excel has
-_CELLS_AT_ONCE = 500_000
+_BATCH_BYTES = 1 << 20
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
-Row = dict[str, Any]
+Layout = TypeVar("Layout")
 
 
 class Unfit(Exception):
     """The records do not fit the format; the text says why."""
 
 
-class Batch(NamedTuple):
-    height: int
-    columns: list[list[Any]]  # empty where no row has the field: a spec that turns values into keys leaves most so
+class Batch:
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self.names = names_in(rows)
 
-    def padded(self) -> list[list[Any]]:
-        nulls = [None] * self.height
-        return [values or nulls for values in self.columns]
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return columns_of(self.rows, self.names)
 
 
 class Records:
     def __init__(self, path: Path, omit: Collection[str], fraction: Callable[[str], object] | None) -> None:
-        self._fraction = fraction
+        self._decoder = msgspec.json.Decoder(float_hook=fraction)
         self._path = path
         self._omit = omit
+        self._names: dict[str, None] = {}
 
-    @cached_property
-    def columns(self) -> list[str]:
-        names: dict[str, None] = {}
-        for rows in self._chunks():
-            names |= dict.fromkeys(chain.from_iterable(rows))
-            if len(names) > MAX_COLUMNS:
-                raise Unfit(f"the records have over {MAX_COLUMNS:,} different fields; use format: jsonl")
-        if not names:
+    def names(self) -> list[str]:
+        """The columns of the batches that have been read."""
+        return [name for name in self._names if name not in self._omit] or list(self._names)
+
+    def write(self, layout: Callable[[Batch], Layout], write: Callable[[Layout, Iterator[Batch]], None]) -> None:
+        """Write all batches with a layout that suits them all. `layout` gives one for those that it has been shown.
+
+        That of the first batch usually holds, and the file is read once. Where it does not, `write` is called again.
+        """
+        batches = self._batches()
+        first = next(batches, Batch([]))
+        guess = latest = layout(first)
+
+        def while_it_holds(batch: Batch | None) -> Iterator[Batch]:
+            nonlocal latest
+            while batch and latest == guess:
+                yield batch
+                if batch := next(batches, None):
+                    latest = layout(batch)
+
+        if first.names:
+            write(guess, while_it_holds(first))
+            if latest == guess:
+                return
+        for batch in batches:
+            latest = layout(batch)
+        if not self._names:
             raise Unfit("the records have no fields to make columns of; use format: jsonl")
-        return [name for name in names if name not in self._omit] or list(names)
+        write(latest, self._batches())
 
-    def batches(self) -> Iterator[Batch]:
-        height = _CELLS_AT_ONCE // len(self.columns)
-        for chunk in self._chunks():
-            for start in range(0, len(chunk), height):
-                rows = chunk[start : start + height]
-                filled = set(chain.from_iterable(rows))
-                yield Batch(len(rows), [[row.get(n) for row in rows] if n in filled else [] for n in self.columns])
-
-    def _chunks(self) -> Iterator[list[Row]]:
-        decoder = msgspec.json.Decoder(float_hook=self._fraction)
+    def _batches(self) -> Iterator[Batch]:
         with open(self._path, "rb") as file:
-            while chunk := file.read(1 << 20) + file.readline():
-                yield [record if type(record) is dict else {"value": record} for record in decoder.decode_lines(chunk)]
+            while chunk := file.read(_BATCH_BYTES) + file.readline():
+                batch = Batch(as_rows(self._decoder.decode_lines(chunk)))
+                self._names |= dict.fromkeys(batch.names)
+                if len(self._names) > MAX_COLUMNS:
+                    raise Unfit(f"the records have over {MAX_COLUMNS:,} different fields; use format: jsonl")
+                yield batch
+
+
+def as_json(value: object) -> str:
+    return _encode(value).decode()
 
 
 def as_text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else _encode(value).decode()
+    return value if value is None or isinstance(value, str) else as_json(value)

@@ -1,21 +1,26 @@
 """Each column gets the type that holds all its values exactly; where there is none, it is JSON text."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from lake_pipeline.formats.export.records import Records, as_text
+from lake_pipeline.formats.export.columns import Column, Kinds, names_in
+from lake_pipeline.formats.export.records import Batch, Records, as_text
 from lake_pipeline.formats.hive import beside_partition
-from lake_pipeline.formats.tables.writers import row_groups
 
 _MAX_FIELDS = 200  # an object with more is a map of data, not a structure
 _MAX_DEPTH = 16
 _ROW_GROUP_BYTES = 32 << 20
+_FEW = 64  # rows for each value
+# A field without values is null, so that the type which it has in other files prevails.
+_SCALARS = {NoneType: pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 class _Shape:
@@ -23,63 +28,72 @@ class _Shape:
 
     def __init__(self, depth: int = 0) -> None:
         self.depth = depth
-        self.kinds: set[type] = set()
-        self.largest_integer = 0
-        self.children: dict[str | None, _Shape] = {}  # None stands for a list's items
+        self.kinds = Kinds()
+        self.children: dict[str | None, _Shape] = defaultdict(partial(_Shape, depth + 1))  # None: a list's items
 
     def see(self, values: list[Any]) -> None:
-        kinds = set(map(type, values)) - {type(None)}
-        self.kinds |= kinds
-        if int in kinds:
-            self.largest_integer = max(self.largest_integer, *(abs(v) for v in values if type(v) is int))
+        self.kinds.see(values)
         if self.depth == _MAX_DEPTH or len(self.children) > _MAX_FIELDS:
             return
-        present = list(filter(None, values))
-        if self.kinds == {list}:
-            self._child(None).see(list(chain.from_iterable(present)))
-        elif self.kinds == {dict}:
-            for name in list(dict.fromkeys(chain.from_iterable(present)))[: _MAX_FIELDS + 1]:
-                self._child(name).see([value.get(name) for value in present])
-
-    def _child(self, name: str | None) -> "_Shape":
-        return self.children.setdefault(name, _Shape(self.depth + 1))
+        if self.kinds.types == {list}:
+            self.children[None].see(list(chain.from_iterable(filter(None, values))))
+        elif self.kinds.types == {dict}:
+            present = list(filter(None, values))
+            for name in islice(names_in(present), _MAX_FIELDS + 1):
+                self.children[name].see([value.get(name) for value in present])
 
     def type(self) -> pa.DataType:
-        if not self.kinds:  # so that the type which the field has in other files prevails
-            return pa.null()
-        if self.kinds == {bool}:
-            return pa.bool_()
-        if self.kinds == {int} and self.largest_integer < 2**63:
-            return pa.int64()
-        if self.kinds in ({float}, {int, float}) and self.largest_integer <= 2**53:
-            return pa.float64()
-        if self.kinds == {list} and self.children:
+        kind = self.kinds.common()
+        if kind is list and self.children:
             return pa.list_(self.children[None].type())
-        if self.kinds == {dict} and 0 < len(self.children) <= _MAX_FIELDS:
+        if kind is dict and 0 < len(self.children) <= _MAX_FIELDS:
             return pa.struct([(name, child.type()) for name, child in self.children.items()])
-        return pa.string()
+        return _SCALARS.get(kind, pa.string())
 
 
 def write(records: Records, target: Path) -> None:
-    shapes = [_Shape() for _ in records.columns]
-    for batch in records.batches():
-        for shape, values in zip(shapes, batch.columns, strict=True):
-            if values:
-                shape.see(values)
-    schema = pa.schema(
-        [(name, shape.type()) for name, shape in zip(beside_partition(records.columns), shapes, strict=True)]
-    )
-    with pyarrow.parquet.ParquetWriter(target, schema) as writer:
-        for group in row_groups(_record_batches(records, schema), _ROW_GROUP_BYTES):
-            writer.write_table(group)
+    shapes: dict[str, _Shape] = defaultdict(_Shape)
+
+    def schema(batch: Batch) -> pa.Schema:
+        for name, column in batch.columns.items():
+            shapes[name].see(column.values)
+        return pa.schema([(name, shapes[name].type()) for name in records.names()])
+
+    records.write(schema, partial(_write, target))
 
 
-def _record_batches(records: Records, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    kinds = schema.types
-    for height, columns in records.batches():
-        nulls = cache(partial(pa.nulls, height))
-        arrays = [_array(values, kind) if values else nulls(kind) for values, kind in zip(columns, kinds, strict=True)]
-        yield pa.record_batch(arrays, schema=schema)
+def _write(target: Path, schema: pa.Schema, batches: Iterator[Batch]) -> None:
+    stored = pa.schema(zip(beside_partition(schema.names), schema.types, strict=True))
+    with pyarrow.parquet.ParquetWriter(target, stored) as writer:
+        group, size = [], 0
+        for batch in batches:
+            group.append(pa.table(list(_arrays(batch, schema)), schema=stored))
+            if (size := size + group[-1].nbytes) > _ROW_GROUP_BYTES:
+                writer.write_table(pa.concat_tables(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.concat_tables(group))
+
+
+def _arrays(batch: Batch, schema: pa.Schema) -> Iterator[pa.Array | pa.ChunkedArray]:
+    height = len(batch.rows)
+    nulls = cache(partial(pa.nulls, height))
+    for name, kind in zip(schema.names, schema.types, strict=True):
+        column = batch.columns.get(name, Column([], []))
+        if len(column.values) * _FEW > height:
+            yield _array(column.padded(height), kind)
+        else:
+            yield pa.chunked_array(_between(nulls(kind), _array(column.values, kind), column))
+
+
+def _between(nulls: pa.Array, values: pa.Array, column: Column) -> Iterator[pa.Array]:
+    """A few values, with slices of one shared array for the nulls between them, which thus take no memory."""
+    start = 0
+    for index, place in enumerate(column.places):
+        yield nulls.slice(start, place - start)
+        yield values.slice(index, 1)
+        start = place + 1
+    yield nulls.slice(start)
 
 
 def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
