@@ -76,7 +76,7 @@ def test_each_row_is_joined_to_its_own_file(lake):
     files = {
         "1.csv": header + '"x\n""y""",1\n' * 2,
         "2.csv": header,
-        "3.csv": header + "x,3\n" * 50_000,
+        "3.csv": header + "x,3\n" * 150_000,
         "4.csv": "c\n4\n",
     }
     lake.configure({"f": {}}).drop("f", files)
@@ -84,7 +84,7 @@ def test_each_row_is_joined_to_its_own_file(lake):
     frame = read_feed("f", with_metadata=True, config=lake.config)
     assert frame.groupby(["source_name", "c"]).size().to_dict() == {
         ("1.csv", "1"): 2,
-        ("3.csv", "3"): 50_000,
+        ("3.csv", "3"): 150_000,
         ("4.csv", "4"): 1,
     }
 
@@ -107,3 +107,74 @@ def test_a_view_is_read_as_it_was_made_and_its_failures_are_not_passed_over(lake
     with pytest.raises(ValueError, match=r"failed on 2\.json"):
         read_view("f", "v", config=lake.config)
     assert list(read_view("f", "v", skip_failed=True, config=lake.config)) == ["b", "a", "partition_date"]
+
+
+def viewed(lake, format, files):
+    view = {"spec": lake.write("v.json", shift({"*": "&"})), "format": format}
+    lake.configure({"f": {"views": {"v": view}}}).drop("f", files)
+    lake.load("f")
+    return read_view("f", "v", config=lake.config).drop(columns="partition_date")
+
+
+def test_a_workbook_keeps_records_of_nulls_and_cells_of_spaces(lake):
+    nulls = {"a": None, "n": None, "never": None}
+    records = [nulls, nulls | {"a": "  ", "n": 1}, nulls | {"a": " \n"}, nulls, nulls]
+    frame = viewed(lake, "xlsx", {"1.json": records, "2.json": [nulls], "3.json": [nulls | {"n": 2}]})
+    assert rows(frame) == [*records, nulls, nulls | {"n": 2}]
+    assert list(frame.dtypes) == ["str", "Int64", object]
+
+
+def test_a_workbook_gives_its_values_back(lake):
+    record = {"": "<row r>&\r\x01_x0041_", "sum": 0.1 + 0.2, "far": 1e300, "ok": False, "n": 10**15 - 1}
+    frame = viewed(lake, "xlsx", {"1.json": [record]})
+    assert rows(frame) == [record]
+    assert list(frame.dtypes) == ["str", "float64", "float64", "boolean", "Int64"]
+
+
+def test_files_that_differ_in_a_type_change_no_value(lake):
+    first, second = {"id": 2**60 + 1, "x": 1, "n": 1}, {"id": 0.5, "x": 0.5, "n": None}
+    frame = viewed(lake, "parquet", {"1.json": first, "2.json": second})
+    assert rows(frame) == [first, second]
+    assert list(frame.dtypes) == [object, "float64", "Int64"]
+
+
+@pytest.mark.parametrize("second", [{"a": [None], "b": 1}, {"a": None}, {"a": [1]}], ids=str)
+def test_lists_of_nulls(lake, second):
+    first = {"a": [None, None, None]}
+    frame = viewed(lake, "parquet", {"1.json": {"in": first}, "2.json": {"in": second}})
+    assert [value["a"] for value in frame["in"]] == [first["a"], second["a"]]
+
+
+def test_a_type_is_settled_by_all_records(lake):
+    early = {"float": 1, "mixed": 1, "exact": 2**60, "gone": True}
+    late = {"float": 0.5, "mixed": "x", "exact": 0.5, "late": "x"}
+    lake.configure({"f": {}}).drop("f", {"a.json": [early] * 30_000 + [late]})
+    lake.load("f")
+    frame = read_feed("f", config=lake.config).drop(columns="partition_date")
+    assert rows(frame.iloc[[0, -1]]) == [early | {"late": None}, late | {"gone": None}]
+    assert list(frame.dtypes) == ["float64", object, object, "boolean", "str"]
+
+
+def test_sparse_fields_keep_their_rows(lake):
+    records = [{f"k{number % 20}": [number, str(number), [number], 0.5][number % 4]} for number in range(50)]
+    lake.configure({"f": {}}).drop("f", {"a.json": records})
+    lake.load("f")
+    nulls = dict.fromkeys(f"k{number}" for number in range(20))
+    assert rows(read_feed("f", config=lake.config)[list(nulls)]) == [nulls | record for record in records]
+
+
+def test_times_with_and_without_an_offset(lake):
+    files = {"1.csv": "at,n\n9999-12-31T23:59:59.000001,1\n", "2.csv": "at,n\n2025-01-31T23:00-02:30,2\n,3\n"}
+    lake.configure({"f": {"columns": {"at": "datetime"}}}).drop("f", files)
+    lake.load("f")
+    times = read_feed("f", config=lake.config)["at"]
+    assert list(times) == [datetime(9999, 12, 31, 23, 59, 59, 1), datetime(2025, 2, 1, 1, 30), pd.NaT]
+    assert times.dtype == "datetime64[us]"
+
+
+def test_a_record_longer_than_arrows_blocks(lake):
+    lake.configure({"f": {"max_record_mb": 32}}).drop(
+        "f", {"a.csv": "a,b\n" + "x,1\n" * 50 + "x" * 20_000_000 + ",2\n"}
+    )
+    lake.load("f")
+    assert list(read_feed("f", config=lake.config)["a"].str.len()) == [*[1] * 50, 20_000_000]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy
 import pandas as pd
 
 from lake_pipeline.catalog import paths
@@ -20,6 +21,8 @@ from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.frames import parsing
 from lake_pipeline.ingest.load import types_version
 from lake_pipeline.storage import FileProblem, StorageError
+
+_BLOCK_ROWS = 1 << 15
 
 Day = date | str | None
 Setup = Config | str | Path | None
@@ -114,10 +117,25 @@ def _metadata(deliveries: Sequence[Delivery]) -> pd.DataFrame:
 
 
 def _joined(frame: pd.DataFrame, files: Sequence[_File], lengths: list[int], with_metadata: bool) -> pd.DataFrame:
-    metadata = _metadata([file.delivery for file in files])
-    metadata = metadata if with_metadata else metadata[["partition_date"]]
-    metadata = metadata.rename(columns={name: f"{name}_metadata" for name in frame.columns})
-    return frame.join(metadata.loc[metadata.index.repeat(lengths)].reset_index(drop=True))
+    deliveries = [file.delivery for file in files]
+    if with_metadata:
+        metadata = _repeated(_metadata(deliveries), lengths)
+    else:
+        days = numpy.array([delivery.partition_date for delivery in deliveries], object)
+        metadata = pd.DataFrame({"partition_date": days.repeat(lengths)}, copy=False)
+    metadata.columns = pd.Index([f"{name}_metadata" if name in frame else name for name in metadata.columns])
+    return pd.concat([frame, metadata], axis=1)
+
+
+def _repeated(frame: pd.DataFrame, counts: list[int]) -> pd.DataFrame:
+    """Each row so many times. Blocks that are alike are made once, and share the memory of their text."""
+    rows = numpy.arange(len(frame)).repeat(counts)
+    blocks: list[pd.DataFrame] = []
+    for start in range(0, len(rows) or 1, _BLOCK_ROWS):
+        wanted = rows[start : start + _BLOCK_ROWS]
+        is_as_before = start and rows[start - _BLOCK_ROWS] == wanted[-1]
+        blocks.append(blocks[-1][: len(wanted)] if is_as_before else frame.take(wanted))
+    return pd.concat(blocks, ignore_index=True)
 
 
 def _read(
