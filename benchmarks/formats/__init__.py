@@ -1,1 +1,1 @@
-"""Each format to its lake file, beside the usual tool."""
+"""Each format to its lake file, and each view export, beside the usual tool."""

@@ -1,4 +1,4 @@
-"""Times each format to its lake file beside the usual tool: CPU seconds and peak memory, a fresh process for each."""
+"""Times lake files and view exports beside the usual tool: CPU seconds and peak memory, a fresh process for each."""
 
 import argparse
 import json

@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,12 +67,22 @@ def xml_to_dict(source: Path, target: Path) -> int:
         return _write_lines(xmltodict.parse(file)["orders"]["order"], target)
 
 
+def pandas_view(method: str, source: Path, target: Path) -> int:
+    import pandas
+
+    table = pandas.read_json(source, lines=True)
+    with open(target, "wb") as file:
+        getattr(table, method)(file, index=False)
+    return len(table)
+
+
 class Workload(NamedTuple):
     file: str
     peer_name: str
     peer: Callable[[Path, Path], int]
     options: dict[str, Any] | None = None
     lake_format: Any = "csv"
+    view_format: Any = None
 
 
 _TYPED = {"columns": COLUMNS}
@@ -85,14 +96,29 @@ WORKLOADS = {
     "xlsx": Workload("orders.xlsx", "pandas", pandas_workbook),
     "json": Workload("orders.json", "json", json_module),
     "xml": Workload("orders.xml", "xmltodict", xml_to_dict, {"record_path": "orders.order"}),
+    "view-parquet": Workload("view.jsonl", "pandas", partial(pandas_view, "to_parquet"), view_format="parquet"),
+    "view-sparse": Workload("sparse.jsonl", "pandas", partial(pandas_view, "to_parquet"), view_format="parquet"),
+    "view-csv": Workload("view.jsonl", "pandas", partial(pandas_view, "to_csv"), view_format="csv"),
+    "view-xlsx": Workload("short.jsonl", "pandas", partial(pandas_view, "to_excel"), view_format="xlsx"),
 }
 
 
 def _ours(workload: Workload) -> Callable[[Path, Path], int]:
     from lake_pipeline import formats
 
+    if workload.view_format:
+        return partial(_export, workload.view_format)
     options = formats.ReadOptions(**workload.options or {})
     return lambda source, target: formats.convert(source, source.name, options, workload.lake_format, target).rows or 0
+
+
+def _export(format: Any, source: Path, target: Path) -> int:
+    from lake_pipeline import jolt
+    from lake_pipeline.formats.export import export
+
+    export(source, target, format, fraction=jolt.read_fraction)
+    with open(source, "rb") as file:
+        return sum(1 for _ in file)
 
 
 def _peak_mb() -> float:

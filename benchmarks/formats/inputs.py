@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
+import msgspec
 import openpyxl
 from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
 
@@ -114,6 +115,21 @@ def xml(path: Path, count: int) -> None:
         file.write("</orders>\n")
 
 
+def view_lines(path: Path, count: int) -> None:
+    path.write_bytes(msgspec.json.Encoder().encode_lines(orders(count // 2)))
+
+
+def short_view_lines(path: Path, count: int) -> None:
+    view_lines(path, count // 10)
+
+
+def sparse_view_lines(path: Path, count: int) -> None:
+    """Five of 5,000 fields in each record."""
+    pick = random.Random(1)
+    records = ({f"key_{pick.randrange(5_000)}": pick.randrange(100) for _ in range(5)} for _ in range(count // 25))
+    path.write_bytes(msgspec.json.Encoder().encode_lines(records))
+
+
 MAKERS = {
     "orders.csv": german_csv,
     "quoted.csv": quoted_csv,
@@ -121,4 +137,7 @@ MAKERS = {
     "orders.xlsx": workbook,
     "orders.json": json_array,
     "orders.xml": xml,
+    "view.jsonl": view_lines,
+    "short.jsonl": short_view_lines,
+    "sparse.jsonl": sparse_view_lines,
 }
