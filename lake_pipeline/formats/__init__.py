@@ -1,7 +1,7 @@
 """Reads files as people send them: the same records as from a clean file, or a rejection that names the cause.
 
 `reader` is the way in. `source` gives a file's bytes and text, `tables` reads CSV and workbooks, and `documents`
-reads JSON and XML. The heavy libraries are imported only once a file needs them.
+reads JSON and XML. `lake_files` reads back what we wrote. The heavy libraries are imported only once a file needs them.
 """
 
 from lake_pipeline.formats.detected import Detected

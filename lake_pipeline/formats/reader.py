@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,11 +60,14 @@ def convert(source: Path, name: str, options: ReadOptions, lake_format: LakeForm
     return detected
 
 
-def json_lines(source: Path, name: str, options: ReadOptions) -> Iterator[bytes]:
-    """The file's records as chunks of whole JSON Lines. `Rejected` may come after the first chunks."""
+def json_lines(source: Path, name: str, options: ReadOptions, fields: Collection[str] | None = None) -> Iterator[bytes]:
+    """The file's records as chunks of whole JSON Lines. `Rejected` may come after the first chunks.
+
+    Given `fields`, others may be left out.
+    """
     with _naming(name):
         detected = _format(name, options)
-        yield from _lines(Source(source, name, options), options, detected)
+        yield from _lines(Source(source, name, options), options, detected, fields=fields)
 
 
 def write_json_lines(source: Path, name: str, options: ReadOptions, target: Path) -> Detected:
@@ -133,11 +136,14 @@ def _table(file: Source, options: ReadOptions, detected: Detected) -> "Table":
     return open_table(file, options, detected)
 
 
-def _lines(file: Source, options: ReadOptions, detected: Detected, whole: bool = False) -> Iterator[bytes]:
+def _lines(
+    file: Source, options: ReadOptions, detected: Detected, whole: bool = False, fields: Collection[str] | None = None
+) -> Iterator[bytes]:
     if detected.format in TABLES:
-        from lake_pipeline.formats.tables import writers
+        from lake_pipeline.formats.tables.json_lines import json_lines
 
-        return writers.json_lines(_table(file, options, detected))
+        table = _table(file, options, detected)
+        return json_lines(table.types, table.texts(), fields)
 
     from lake_pipeline.formats.documents import json_records, lines, xml_records
 

@@ -14,24 +14,22 @@ from lake_pipeline.catalog.paths import route_folder
 from lake_pipeline.catalog.state import Preview
 from lake_pipeline.config.model import View
 from lake_pipeline.formats.export import Unfit, export
+from lake_pipeline.formats.lake_files import CHANGED
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
+from lake_pipeline.ingest.origin import Origin
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, document_limit, prepare
 
-_CHUNK = 1 << 15  # its records stay in the processor's cache
 _BUFFER = 2 << 20
-_SPAN = 8 << 20
 _LONGEST_FOLDER = 250
 
 
 class Render(NamedTuple):
     recipe: Recipe
-    source: str
-    name: str
-    options: formats.ReadOptions | None  # None where the source is JSON Lines that we wrote
+    origin: Origin
+    records: int | None  # how many a lake file should have
     attributes: dict[str, str]
     target: str  # the start of the names of its scratch files
-    span: tuple[int, int] | None = None
     wants_preview: bool = False
 
 
@@ -73,20 +71,11 @@ def render(task: Render) -> Rendered:
 
 
 def split(task: Render) -> list[Render] | Rendered:
-    """The task as spans of JSON Lines, or its failure."""
+    """The task as spans, or its failure."""
     failure = Rendered()
     with _recording_faults(failure):
-        if task.options:
-            with open(f"{task.target}.in", "wb") as spool:
-                spool.writelines(_chunks(task))
-            task = task._replace(source=spool.name, options=None)
-        spans, start = [], 0
-        with open(task.source, "rb") as file:
-            while start < os.path.getsize(task.source):
-                end = file.seek(start + _SPAN) + len(file.readline())
-                spans.append(task._replace(span=(start, end), target=f"{task.target}.{start}"))
-                start = end
-        return spans
+        spans = task.origin.spans(f"{task.target}.in", prepare(task.recipe).transform.fields)
+        return [task._replace(origin=span, target=f"{task.target}.{at}") for at, span in enumerate(spans)]
     return failure
 
 
@@ -96,12 +85,11 @@ def transform(task: Render) -> Rendered:
     with _recording_faults(done):
         spec, context = prepare(task.recipe)
         if view.scope == "document":
-            assert task.options, "a document is read from the archive"
-            limit = document_limit(view)
-            document = formats.read_document(Path(task.source), task.name, task.options, limit, jolt.read_fraction)
+            origin, limit = task.origin, document_limit(view)
+            document = formats.read_document(Path(origin.path), origin.name, origin.options, limit, jolt.read_fraction)
             _write([spec(document, context, task.attributes)], task, done, unwritten)
         else:
-            for chunk in _chunks(task):
+            for chunk in task.origin.chunks(spec.fields):
                 results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
                 _write(results, task, done, unwritten)
                 done.records += len(results)
@@ -122,7 +110,7 @@ def join(task: Render, parts: Iterable[Rendered]) -> Rendered:
         for route, path in part.files.items():
             if (first := whole.files.setdefault(route, path)) != path:
                 _append(first, path)
-    return whole
+    return whole if task.records in (None, whole.records) else Rendered(error=CHANGED)
 
 
 def finish(work: tuple[Render, Rendered]) -> Rendered:
@@ -155,17 +143,6 @@ def _recording_faults(result: Rendered) -> Iterator[None]:
         result.error = printable(str(error))
     except Exception as error:
         result.error = printable(repr(error))
-
-
-def _chunks(task: Render) -> Iterator[bytes]:
-    if task.options:
-        yield from formats.json_lines(Path(task.source), task.name, task.options)
-        return
-    start, end = task.span or (0, os.path.getsize(task.source))
-    with open(task.source, "rb") as file:
-        file.seek(start)
-        while file.tell() < end and (chunk := file.read(min(_CHUNK, end - file.tell() - 1)) + file.readline()):
-            yield chunk
 
 
 def _write(results: list[Any], task: Render, done: Rendered, unwritten: _Unwritten) -> None:
@@ -225,7 +202,7 @@ def _check_routes(count: int, view: View) -> None:
 
 def _append(first: str, piece: str) -> None:
     with open(first, "ab") as whole, open(piece, "rb") as source:
-        shutil.copyfileobj(source, whole, 1 << 20)
+        shutil.copyfileobj(source, whole)
     os.unlink(piece)
 
 

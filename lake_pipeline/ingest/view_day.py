@@ -6,6 +6,10 @@ from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewResult
+from lake_pipeline.formats import TABLES
+from lake_pipeline.formats.hive import PARTITION
+from lake_pipeline.ingest.load import types_version
+from lake_pipeline.ingest.origin import Form
 from lake_pipeline.ingest.recipe import Recipe
 from lake_pipeline.ingest.render import Rendered
 
@@ -14,7 +18,8 @@ class ViewDay:
     def __init__(self, catalog: FeedCatalog, view: str, recipe: Recipe, day: date, force: bool) -> None:
         self.date = day
         self._paths, self._view, self._format = catalog.paths, view, recipe.view.format
-        self._route_by = recipe.view.route_by
+        self._route_by, self._scope = recipe.view.route_by, recipe.view.scope
+        self._types = types_version(catalog.feed)
         self._lake_files = catalog.ledger(day).files
         self.files = len(self._lake_files)
         self._present = set(catalog.lake.list(catalog.paths.view_folder(view, day)))
@@ -36,6 +41,19 @@ class ViewDay:
         for guid in self.gone:
             del self.ledger.files[guid]
         return bool(known or self.gone)
+
+    def form_of(self, delivery: Delivery) -> Form:
+        """The lake file is the quicker to read, but serves only where it has the very records that were sent."""
+        if self._scope == "document":
+            return "sent"
+        if delivery.format not in TABLES:
+            return "jsonl"
+        is_exact = (
+            str(delivery.lake_path).endswith(".csv")  # Parquet pads decimals and drops offsets
+            and self._lake_files[delivery.file_id].fingerprint.startswith(self._types)
+            and not any(name.lower().startswith(PARTITION) for name in delivery.columns)  # it may be renamed
+        )
+        return "csv" if is_exact else "sent"
 
     def record(self, delivery: Delivery, done: Rendered) -> dict[str, str]:
         """Enter a rendering in the ledger. Returns its scratch files by their places in the lake."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from lake_pipeline.catalog.delivery import Delivery, sha256_of
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
-from lake_pipeline.formats import TABLES
 from lake_pipeline.ingest.lake_day import ALTERED
+from lake_pipeline.ingest.origin import Origin
 from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
 from lake_pipeline.ingest.render import Render, Rendered, finish, join, render, split, transform
@@ -65,31 +65,30 @@ def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> 
 
 
 def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch: Path) -> list[tuple[Stale, Render]]:
-    # Tables are read from the archive, by the reader of `read`, so their types do not depend on the lake format.
-    from_lake = [item for item in batch if _reads_lake(recipe, item[1])]
-    from_archive = [item for item in batch if not _reads_lake(recipe, item[1])]
+    forms = {delivery.file_id: day.form_of(delivery) for day, delivery in batch}
+    from_lake = [item for item in batch if forms[item[1].file_id] != "sent"]
+    from_archive = [item for item in batch if forms[item[1].file_id] == "sent"]
     sources = [
         *catalog.lake.fetch([str(delivery.lake_path) for _, delivery in from_lake], scratch),
         *catalog.archive.fetch([catalog.path_in_archive(delivery) for _, delivery in from_archive], scratch),
     ]
     options, tasks = catalog.feed.reading(), []
     for (day, delivery), source in zip(from_lake + from_archive, sources, strict=True):
+        form = forms[delivery.file_id]
         if isinstance(source, FileProblem):
             day.postpone(delivery, str(source))
-            continue
-        if not _reads_lake(recipe, delivery) and sha256_of(source) != delivery.sha256:
+        elif form == "sent" and sha256_of(source) != delivery.sha256:
             day.postpone(delivery, ALTERED)
-            continue
-        task = Render(
-            recipe,
-            str(source),
-            delivery.source_name,
-            None if _reads_lake(recipe, delivery) else options,
-            _attributes(delivery),
-            f"{scratch}/view-{delivery.file_id}",
-            wants_preview=any(delivery is last for last in day.stale[-3:]),
-        )
-        tasks.append(((day, delivery), task))
+        else:
+            task = Render(
+                recipe,
+                Origin(str(source), form, delivery.source_name, options),
+                None if form == "sent" else delivery.rows,
+                _attributes(delivery),
+                f"{scratch}/view-{delivery.file_id}",
+                wants_preview=any(delivery is last for last in day.stale[-3:]),
+            )
+            tasks.append(((day, delivery), task))
     return tasks
 
 
@@ -106,10 +105,6 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
             done = _render_large(workers, task) if _is_large(recipe, delivery) else _survived(next(small))
             files |= {path: Path(scratch_file) for path, scratch_file in day.record(delivery, done).items()}
         session.put(session.catalog.lake, files)
-
-
-def _reads_lake(recipe: Recipe, delivery: Delivery) -> bool:
-    return recipe.view.scope == "record" and delivery.format not in TABLES
 
 
 def _is_large(recipe: Recipe, delivery: Delivery) -> bool:

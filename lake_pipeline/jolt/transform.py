@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 from lake_pipeline.jolt import codec
 from lake_pipeline.jolt.analysis.chain import analyse
 from lake_pipeline.jolt.analysis.reads import EVERYTHING
-from lake_pipeline.jolt.analysis.shape import WHOLE, Style
+from lake_pipeline.jolt.analysis.shape import WHOLE, Style, shape_of
 from lake_pipeline.jolt.emit.chain import Program, Variant, generate
 from lake_pipeline.jolt.errors import Misjudged, SpecError, TransformError
 from lake_pipeline.jolt.explanation import Explanation, Trace
@@ -101,6 +101,11 @@ class Transform:
         except TransformError as error:
             return Explanation(trace.reports, None, str(error))
         return Explanation(trace.reports, trace.reports[-1].output, None)
+
+    @cached_property
+    def fields(self) -> frozenset[str] | None:
+        """The top-level fields on which a result can depend; None if they cannot be named."""
+        return frozenset(shape_of(self._analysis.reads, Style(raw=False, structs=True)).fields) or None
 
     @cached_property
     def _plain(self) -> Program:

@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 from lake_pipeline import formats
+from lake_pipeline.formats import lake_files
 
 
 def typed(value):
@@ -17,4 +18,10 @@ def typed(value):
 
 def records_of(path, **options):
     lines = b"".join(formats.json_lines(path, path.name, formats.ReadOptions(**options)))
+    return [json.loads(line, parse_float=Decimal) for line in lines.splitlines()]
+
+
+def records_in_lake_csv(path, declared, span_bytes):
+    spans = lake_files.csv_spans(path, span_bytes)
+    lines = b"".join(chunk for span in spans for chunk in lake_files.csv_records(path, span, declared, None))
     return [json.loads(line, parse_float=Decimal) for line in lines.splitlines()]

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from lake_pipeline import formats
-from tests.formats.reading import records_of, typed
+from tests.formats.reading import records_in_lake_csv, records_of, typed
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
 assert CASES, "no cases found"
@@ -57,6 +57,8 @@ def test_the_lake_file_holds_the_same(folder, lake_format, tmp_path):
     elif detected.suffix == ".csv":
         with open(target, encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
+        read_back = records_in_lake_csv(target, case["feed"].get("columns", {}), 1 << 20)
+        assert typed(read_back[len(rows) - len(expected) :]) == typed(expected)
         expected = [{name: as_csv(value) for name, value in record.items()} for record in expected]
     else:
         rows = pyarrow.parquet.read_table(target).to_pylist()

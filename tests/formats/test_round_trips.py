@@ -9,6 +9,8 @@ from decimal import Decimal
 
 import pytest
 
+from tests.formats.reading import records_in_lake_csv
+
 WORDS = {
     "cp1252": ["Größe", "München", "Gebühr für März", "Schlüssel", "Zubehör", "12,90 €"],
     "cp1251": ["Москва", "Гайка стальная", "Основной склад", "Остаток"],
@@ -33,6 +35,7 @@ AWKWARD = [
     "\r",
     " x ",
     "D:\\",
+    "a\x1bb",
 ]
 NAMES = ["name", "town", "price, net", "Order No", "in|out", "note", 'size "']
 
@@ -68,9 +71,11 @@ def test_text_tables(read, convert, seed):
     names, rows = random_table(pick, WORDS[encoding], 20_000 if seed % 25 == 0 else pick.choice([0, 3, 40, 1500]))
     content = written(pick, names, rows).encode(encoding)
     content = gzip.compress(content, 1) if seed % 10 == 0 else content
-    assert read(content) == [{name: cell or None for name, cell in zip(names, row, strict=True)} for row in rows]
-    lake = convert(content)[1].read_bytes().decode()
-    assert list(csv.reader(io.StringIO(lake, newline=""), strict=True)) == [names, *rows]
+    records = [{name: cell or None for name, cell in zip(names, row, strict=True)} for row in rows]
+    assert read(content) == records
+    lake = convert(content)[1]
+    assert list(csv.reader(io.StringIO(lake.read_bytes().decode(), newline=""), strict=True)) == [names, *rows]
+    assert records_in_lake_csv(lake, {}, pick.choice([100, 30_000, 1 << 20])) == records
 
 
 @pytest.mark.parametrize("seed", range(40))

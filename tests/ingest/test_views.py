@@ -40,6 +40,40 @@ def test_a_view_of_a_table_sees_the_declared_types(lake, lake_format):
     assert lake.records("views") == [{"n": 1, "on": "2026-01-31", "ok": True, "zip": "01067"}]
 
 
+@pytest.mark.parametrize("lake_format", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("content", "spec", "records"),
+    [
+        ("partition_date,a\nx,1\n", COPY, [{"partition_date": "x", "a": "1"}]),
+        ("a,b\nNA,NA\n1,NA\n", COPY, [{"a": None, "b": None}, {"a": "1", "b": None}]),
+        ("a\nNA\nx\n", COPY, [{"a": None}, {"a": "x"}]),
+        ("a,b\n1,2\n3,4\n", shift({"absent": "x", "#yes": "seen"}), [{"seen": "yes"}] * 2),
+        ("a,b,c\n1,2,3\n", shift({"c": {"@(1,b)": "x"}}), [{"x": "2"}]),
+    ],
+)
+def test_a_view_of_a_table_is_the_same_in_either_lake_format(lake, lake_format, content, spec, records):
+    load(configure(lake, spec, {"lake_format": lake_format, "null_values": ["NA"]}), {"a.csv": content})
+    assert lake.records("views") == records
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cut"),
+    [
+        ("a.csv", "a,b\nx,1\ny,2\n", 4),
+        ("a.csv", "a,b\nx,1\ny,2\n", 3),
+        ("a.csv", "a,b\nx,1\n", 8),
+        ("a.jsonl", "{}\n{}\n", 3),
+    ],
+)
+def test_a_lake_file_that_was_cut_short_fails_the_view(lake, name, content, cut):
+    load(configure(lake), {name: content})
+    lake.catalog("f").lake.put({path: text[:-cut] for path, text in lake.files("f").items()})
+    configure(lake, format="csv").backfill("f")
+    assert "the lake file is not as it was written" in results(lake)[name].error
+    lake.backfill("f", force=True)
+    assert results(lake)[name].error is None
+
+
 @pytest.mark.parametrize(
     "view", [{}, {"scope": "document"}, {"format": "csv"}, {"format": "parquet"}, {"route_by": "x"}]
 )
@@ -207,3 +241,12 @@ def test_a_large_file_is_shared_among_workers_and_keeps_its_order(lake):
     configure(lake, shift({"n": "n"}))
     load(lake, {"a.jsonl": "".join(json.dumps({"n": n, "filler": "x" * 500}) + "\n" for n in range(40_000))})
     assert [record["n"] for record in lake.records("views")] == list(range(40_000))
+
+
+@pytest.mark.parametrize("lake_format", ["csv", "parquet"])
+def test_a_large_table_is_cut_between_its_records(lake, lake_format):
+    configure(lake, feed={"lake_format": lake_format, "columns": {"n": "int"}})
+    text = 'a "line",\n' * 40
+    cell = text.replace('"', '""')
+    load(lake, {"a.csv": "n,text\n" + "".join(f'{n},"{cell}"\n' for n in range(40_000))})
+    assert lake.records("views") == [{"n": n, "text": text} for n in range(40_000)]

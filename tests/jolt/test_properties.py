@@ -28,6 +28,21 @@ def test_optimised_code_agrees_with_plain_code_and_changes_no_argument(seed):
             assert json.dumps([spec, document, context]) == before
 
 
+def test_a_result_depends_only_on_the_fields_that_the_spec_names():
+    r, narrowed = random.Random(5), 0
+    for _ in range(600):
+        try:
+            transform = jolt.compile(spec := generate.chain(r))
+        except jolt.SpecError:
+            continue
+        for document in [generate.document(r) for _ in range(5)] if transform.fields else ():
+            if isinstance(document, dict) and document.keys() - transform.fields:
+                narrow = {name: value for name, value in document.items() if name in transform.fields}
+                assert outcomes(transform, narrow) == outcomes(transform, document), (spec, document)
+                narrowed += 1
+    assert narrowed > 40
+
+
 def test_a_spec_string_compiles_or_is_a_spec_error():
     r, compiled = random.Random(0), 0
     for _ in range(400):

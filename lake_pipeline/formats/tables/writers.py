@@ -1,4 +1,4 @@
-"""A table as lake CSV, Parquet or JSON Lines."""
+"""A table as lake CSV or Parquet."""
 
 import csv
 import io
@@ -9,12 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lake_pipeline.formats.hive import beside_partition
-from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
 
@@ -22,7 +20,6 @@ Batch = TypeVar("Batch")
 
 _BATCHES_WITHOUT_THREAD = 4
 _ROW_GROUP_BYTES = 6 << 20
-_NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 
 
 def write_csv(table: Table, target: Path) -> None:
@@ -87,30 +84,3 @@ def row_groups(batches: Iterable[pa.RecordBatch], bytes_each: int) -> Iterator[p
             group, size = [], 0
     if group:
         yield pa.Table.from_batches(group)
-
-
-def json_lines(table: Table) -> Iterator[bytes]:
-    keys = [("," if position else "{") + _json_text(name) + ":" for position, name in enumerate(table.types)]
-    step = max(1, (4 << 20) // sum(map(len, keys)))  # every record repeats the names
-    for columns in table.texts():
-        values = list(map(_json_values, map(arrays.texts, columns), table.types.values()))
-        for start in range(0, len(columns[0]), step):
-            parts = [
-                part for key, column in zip(keys, values, strict=True) for part in (key, column.slice(start, step))
-            ]
-            yield arrays.content(arrays.joined(*parts, "}\n")).to_pybytes()
-
-
-def _json_values(column: pa.Array, type: ColumnType) -> pa.Array:
-    if type in ("int", "float", "bool"):
-        values = column
-    elif arrays.content(column).to_pybytes().translate(None, _NEEDS_NO_ESCAPE):
-        values = arrays.mapped(column, _json_text)
-    else:
-        values = arrays.joined('"', column, '"')
-    empty = arrays.is_empty(column)
-    return pc.if_else(empty, arrays.scalar("null"), values) if empty.true_count else values
-
-
-def _json_text(text: str) -> str:
-    return msgspec.json.encode(text).decode()

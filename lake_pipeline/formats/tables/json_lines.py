@@ -1,0 +1,72 @@
+"""A table's batches of text as JSON Lines."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import repeat
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lake_pipeline.formats.options import ColumnType
+from lake_pipeline.formats.tables import arrays
+
+_UNQUOTED = ("int", "float", "bool")
+_NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
+_USUAL_ESCAPES = b'\\"\n\r\t'  # the backslash first, since the others add more
+_NAME_BYTES = 4 << 20  # in a chunk; every record repeats the names
+
+
+def json_lines(
+    types: Mapping[str, ColumnType], batches: Iterable[list[arrays.Column]], fields: Collection[str] | None = None
+) -> Iterator[bytes]:
+    """Given `fields`, other columns may be left out."""
+    kept = {name: at for at, name in enumerate(types) if fields is None or name in fields} or {next(iter(types)): 0}
+    step = max(1, _NAME_BYTES // sum(len(name) + 4 for name in kept))
+    for batch in batches:
+        encode = _by_column if isinstance(batch[-1], pa.Array) else _by_row
+        for start in range(0, len(batch[0]), step):
+            yield encode({name: batch[at][start : start + step] for name, at in kept.items()}, types)
+
+
+def _by_row(columns: dict[str, arrays.Column], types: Mapping[str, ColumnType]) -> bytes:
+    """For cells that were read row by row: on so few, Arrow's calls cost more than they save."""
+    values: list[list[object]] = [
+        [msgspec.Raw(cell) if cell else None for cell in cells]
+        if types[name] in _UNQUOTED
+        else [cell or None for cell in cells]
+        for name, cells in zip(columns, map(arrays.strings, columns.values()), strict=True)
+    ]
+    records = map(dict, map(zip, repeat(list(columns)), zip(*values, strict=True)))
+    return msgspec.json.Encoder().encode_lines(records)
+
+
+def _by_column(columns: dict[str, arrays.Column], types: Mapping[str, ColumnType]) -> bytes:
+    parts: list[pa.Array | str] = []
+    before = "{"
+    for name, column in columns.items():
+        values, quote = _values(arrays.texts(column), types[name])
+        parts += [f'{before}"{_escaped_text(name)}":{quote}', values]
+        before = f"{quote},"
+    lines: bytes = arrays.content(arrays.joined(*parts, f"{before[:-1]}}}\n")).to_pybytes()
+    return lines
+
+
+def _values(column: pa.Array, type: ColumnType) -> tuple[pa.Array, str]:
+    """The cells as JSON, and the quote that every one of them still needs on both sides."""
+    values, quote = (column, "") if type in _UNQUOTED else (_escaped(column), '"')
+    if not (empty := arrays.is_empty(column)).true_count:
+        return values, quote
+    return pc.if_else(empty, arrays.scalar("null"), arrays.joined(quote, values, quote) if quote else values), ""
+
+
+def _escaped(column: pa.Array) -> pa.Array:
+    special = arrays.content(column).to_pybytes().translate(None, _NEEDS_NO_ESCAPE)
+    if special.translate(None, _USUAL_ESCAPES):
+        return arrays.mapped(column, _escaped_text)
+    for character in map(chr, filter(special.__contains__, _USUAL_ESCAPES)):
+        column = pc.replace_substring(column, character, _escaped_text(character))
+    return column
+
+
+def _escaped_text(text: str) -> str:
+    return msgspec.json.encode(text).decode()[1:-1]
