@@ -93,10 +93,12 @@ class Work:
 
     def _start(self) -> "Runner":
         if self._runner is None:
-            from lake_pipeline.runner import Runner  # Dagster takes a second to import
+            gc.disable()  # Dagster's modules stay to the end, so neither a collection nor the exit need look at them
+            from lake_pipeline.runner import Runner  # it takes a second to import
 
             self._runner = Runner(self.config, self._workers, self._watcher)
-            gc.freeze()  # its modules stay to the end, so neither a collection nor the exit need look at them
+            gc.freeze()
+            gc.enable()
         return self._runner
 
     def _faults(self) -> Iterator[str]:

@@ -26,17 +26,22 @@ class Origin(NamedTuple):
             with open(spool, "wb") as file:
                 file.writelines(formats.json_lines(Path(self.path), self.name, self.options, fields))
             return self._replace(path=spool, form="jsonl").spans(spool, fields)
-        cut = lake_files.csv_spans if self.form == "csv" else lake_files.json_spans
-        return [self._replace(span=span) for span in cut(Path(self.path), _SPAN)]
+        if self.form == "jsonl":
+            return [self._replace(span=span) for span in lake_files.spans(Path(self.path), _SPAN)]
+        from lake_pipeline.formats.tables import lake_csv  # Arrow is slow to import
+
+        return [self._replace(span=span) for span in lake_csv.spans(Path(self.path), _SPAN)]
 
     def chunks(self, fields: Collection[str] | None) -> Iterator[bytes]:
         """The records as JSON Lines. Given `fields`, others may be left out."""
         path = Path(self.path)
+        if self.form == "sent":
+            return _in_chunks(formats.json_lines(path, self.name, self.options, fields))
         if self.form == "jsonl":
-            return lake_files.json_records(path, self.span, _CHUNK)
-        if self.form == "csv":
-            return _in_chunks(lake_files.csv_records(path, self.span, self.options.columns, fields))
-        return _in_chunks(formats.json_lines(path, self.name, self.options, fields))
+            return lake_files.records(path, self.span, _CHUNK)
+        from lake_pipeline.formats.tables import lake_csv
+
+        return _in_chunks(lake_csv.records(path, self.span, self.options.columns, fields))
 
 
 def _in_chunks(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -4,9 +4,11 @@ As it comes, it builds an engine, compiles the statement and checkpoints the dat
 of the time of a small load or a long backfill. The files are the same, so any Dagster can open them.
 """
 
+import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import dagster as dg
@@ -14,6 +16,7 @@ import sqlalchemy
 from dagster._core.instance import InstanceRef
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
+from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME
 from dagster._core.storage.runs import SqliteRunStorage
 from dagster._core.storage.schedules import SqliteScheduleStorage
 
@@ -47,6 +50,18 @@ def _engine(address: str) -> sqlalchemy.Engine:
         connection.execute("PRAGMA synchronous = NORMAL")
 
     return engine
+
+
+def _copy_schema(model: str, path: str) -> None:
+    """An empty database like `model`, at its revision. It appears whole or not at all, and replaces none."""
+    with suppress(OSError, sqlite3.Error), tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
+        with closing(sqlite3.connect(draft := f"{folder}/draft")) as new:
+            new.execute("ATTACH ? AS model", [model])
+            parts = new.execute("SELECT sql FROM model.sqlite_master WHERE name NOT LIKE 'sqlite%'")
+            revision = "INSERT INTO main.alembic_version SELECT * FROM model.alembic_version"
+            statements = ["BEGIN", *(sql for [sql] in parts), revision, "COMMIT", "PRAGMA main.journal_mode = WAL"]
+            new.executescript(";".join(statements))
+        os.link(draft, path)
 
 
 class _KeptOpen:
@@ -86,10 +101,17 @@ class _EventLog(SqliteEventLogStorage):
             if len(self._engines) > _OPEN_SHARDS:
                 self._engines.pop(next(iter(self._engines))).dispose()
             if shard not in self._initialized_dbs:
-                self._initdb(engine)
+                self._set_up(shard, engine)
                 self._initialized_dbs.add(shard)
             with engine.begin() as connection:
                 yield connection
+
+    def _set_up(self, shard: str, engine: sqlalchemy.Engine) -> None:
+        """Dagster's way loads all its migrations, and syncs each table of a new run to disk on its own."""
+        if not os.path.exists(path := self.path_for_shard(shard)):
+            _copy_schema(self.path_for_shard(INDEX_SHARD_NAME), path)
+        if not sqlalchemy.inspect(engine).has_table("alembic_version"):
+            self._initdb(engine)
 
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._tables and super().has_table(table_name):

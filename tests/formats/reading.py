@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 from lake_pipeline import formats
-from lake_pipeline.formats import lake_files
+from lake_pipeline.formats.tables import lake_csv
 
 
 def typed(value):
@@ -22,6 +22,6 @@ def records_of(path, **options):
 
 
 def records_in_lake_csv(path, declared, span_bytes):
-    spans = lake_files.csv_spans(path, span_bytes)
-    lines = b"".join(chunk for span in spans for chunk in lake_files.csv_records(path, span, declared, None))
+    spans = lake_csv.spans(path, span_bytes)
+    lines = b"".join(chunk for span in spans for chunk in lake_csv.records(path, span, declared, None))
     return [json.loads(line, parse_float=Decimal) for line in lines.splitlines()]

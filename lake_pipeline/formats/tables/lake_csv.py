@@ -1,0 +1,68 @@
+"""Our own CSV files, read back a span at a time. Their form is known, so nothing is detected or mended."""
+
+import csv
+import io
+import os
+from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy
+
+from lake_pipeline.formats.errors import Rejected
+from lake_pipeline.formats.lake_files import CHANGED, Span
+from lake_pipeline.formats.options import ColumnType
+from lake_pipeline.formats.source import CHUNK_BYTES
+from lake_pipeline.formats.tables.arrays import Column
+from lake_pipeline.formats.tables.delimited.dialect import SMALL_BYTES, Dialect
+from lake_pipeline.formats.tables.json_lines import json_lines
+
+
+def spans(path: Path, size: int) -> list[Span]:
+    with open(path, "rb") as file:
+        ends = [len(_whole_records(file, 0))]
+        while sum(map(len, _pieces(file, ends[-1] + size))):
+            ends.append(file.tell())
+    return list(pairwise(ends))
+
+
+def records(
+    path: Path, span: Span | None, declared: Mapping[str, ColumnType], fields: Collection[str] | None
+) -> Iterator[bytes]:
+    """The JSON Lines that the file which was sent would give. Given `fields`, other columns may be left out."""
+    with open(path, "rb") as file:
+        types = {name: declared.get(name, "string") for [name] in _cells(_whole_records(file, 0))}
+        start, end = span or (file.tell(), os.path.getsize(path))
+        file.seek(start)
+        if types:
+            yield from json_lines(types, (_columns(piece, len(types)) for piece in _pieces(file, end)), fields)
+
+
+def _columns(piece: bytes, width: int) -> list[Column]:
+    columns = (Dialect(",").columns(piece, width) if len(piece) > SMALL_BYTES else None) or _cells(piece)
+    if len(columns) != width:
+        raise Rejected(CHANGED)
+    return columns
+
+
+def _cells(piece: bytes) -> list[Column]:
+    try:
+        return list(zip(*csv.reader(io.StringIO(piece.decode(), newline=""), strict=True), strict=True))
+    except (ValueError, csv.Error):
+        raise Rejected(CHANGED) from None
+
+
+def _pieces(file: BinaryIO, end: int) -> Iterator[bytes]:
+    while file.tell() < end and (piece := _whole_records(file, min(CHUNK_BYTES, end - file.tell() - 1))):
+        yield piece
+
+
+def _whole_records(file: BinaryIO, size: int) -> bytes:
+    """More than `size` bytes, up to a line end outside quotes. In our files every quote has a partner."""
+    lines = [file.read(size) + file.readline()]
+    quotes = int(numpy.count_nonzero(numpy.frombuffer(lines[0], numpy.uint8) == ord('"')))  # `count` is slow
+    while quotes % 2 and (line := file.readline()):
+        lines.append(line)
+        quotes += line.count(b'"')
+    return b"".join(lines)
