@@ -10,7 +10,8 @@ import msgspec
 from lake_pipeline.formats.export.columns import Column, Row, as_rows, columns_of, names_in
 
 MAX_COLUMNS = 16_384  # as many as Excel has
-_BATCH_BYTES = 1 << 20
+# A small batch stays in the processor's cache, but each column has a cost for each batch.
+_LEAST_BYTES, _BYTES_FOR_A_COLUMN, _MOST_BYTES = 1 << 18, 1 << 13, 1 << 20
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 Layout = TypeVar("Layout")
@@ -68,12 +69,14 @@ class Records:
         write(latest, self._batches())
 
     def _batches(self) -> Iterator[Batch]:
+        size = _MOST_BYTES  # the first batch's layout has to stand for the rest
         with open(self._path, "rb") as file:
-            while chunk := file.read(_BATCH_BYTES) + file.readline():
+            while chunk := file.read(size) + file.readline():
                 batch = Batch(as_rows(self._decoder.decode_lines(chunk)))
                 self._names |= dict.fromkeys(batch.names)
                 if len(self._names) > MAX_COLUMNS:
                     raise Unfit(f"the records have over {MAX_COLUMNS:,} different fields; use format: jsonl")
+                size = min(max(_LEAST_BYTES, _BYTES_FOR_A_COLUMN * len(self._names)), _MOST_BYTES)
                 yield batch
 
 
