@@ -1,7 +1,8 @@
 """`status`: the metadata table, and what needs an operator."""
 
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import click
 from lake_pipeline.cli import project
 
 if TYPE_CHECKING:
+    from lake_pipeline.catalog.feed import FeedCatalog
     from lake_pipeline.monitor.health import Health
     from lake_pipeline.monitor.report import Report
 
@@ -36,20 +38,19 @@ def status(
     with_paths: bool,
     as_json: bool,
 ) -> None:
-    """List the deliveries, overdue feeds and files left waiting."""
+    """List the deliveries, overdue feeds, stale days and files left waiting."""
     from lake_pipeline.catalog.feed import FeedCatalog
     from lake_pipeline.cli import tables
     from lake_pipeline.monitor.health import health_of
-    from lake_pipeline.monitor.report import reports
 
     config = project.config()
+    stale: dict[str, set[date]] = defaultdict(set)
     catalogs = [FeedCatalog(config, feed) for feed in project.feed_names(config, feeds)]
     with project.plain_errors():
         found = (
             report
             for catalog in catalogs
-            for day in catalog.days(first, last)
-            for report in reports(catalog, day)
+            for report in _reports(catalog, catalog.days(first, last), stale[catalog.name])
             if not statuses or report.delivery.status in statuses or ("failed" in statuses and report.has_failed())
         )
         if as_json:
@@ -60,8 +61,22 @@ def status(
         else:
             click.echo("No deliveries.")
     for catalog in catalogs:
-        for line in _troubles(health_of(catalog, datetime.now(UTC))):
+        for line in _troubles(health_of(catalog, datetime.now(UTC)), stale[catalog.name]):
             click.secho(tables.plain(f"{catalog.name}: {line}"), fg="yellow", err=as_json)
+
+
+def _reports(catalog: "FeedCatalog", days: Sequence[date], stale: set[date]) -> Iterator["Report"]:
+    """The days' reports. Days that a backfill would change are added to `stale`."""
+    from lake_pipeline.ingest.overlap import day_groups
+    from lake_pipeline.monitor.report import reports
+    from lake_pipeline.monitor.staleness import Versions
+
+    versions = Versions(catalog)
+    for group in day_groups(days, lambda day: list(reports(catalog, day)), len):
+        for day, found in group.items():
+            if any(map(versions.is_stale, found)):
+                stale.add(day)
+            yield from found
 
 
 def _json_line(report: "Report") -> bytes:
@@ -72,7 +87,7 @@ def _json_line(report: "Report") -> bytes:
     return msgspec.json.encode(fields) + b"\n"
 
 
-def _troubles(health: "Health") -> list[str]:
+def _troubles(health: "Health", stale: set[date]) -> list[str]:
     lines = [f"{name} is left in the input: {reason}" for name, reason in health.left_waiting.items()]
     if len(lines) > _LISTED_PER_FEED:
         lines[_LISTED_PER_FEED:] = [f"{len(lines) - _LISTED_PER_FEED:,} more files are left in the input"]
@@ -80,4 +95,7 @@ def _troubles(health: "Health") -> list[str]:
         lines.append(health.storage_fault)
     if health.overdue:
         lines.append(f"overdue. {health.lateness()}")
+    if stale:
+        count = "1 day is" if len(stale) == 1 else f"{len(stale):,} days are"
+        lines.append(f"{count} stale; run `backfill --feed {health.feed} --from {min(stale)} --to {max(stale)}`")
     return lines

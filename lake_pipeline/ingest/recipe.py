@@ -34,6 +34,10 @@ class Recipe(NamedTuple):
         version = fingerprint(_content(view.spec), options, references, plugins, jolt.VERSION, FORMAT_VERSION)
         return cls(view, config.folder, tuple(config.plugins), version)
 
+    def version_on(self, lake_version: str) -> str:
+        """The fingerprint of what this makes from a lake file of that version."""
+        return fingerprint(self.version, lake_version)
+
     def __hash__(self) -> int:
         return hash(self.version)
 

@@ -3,7 +3,7 @@
 from datetime import date
 
 from lake_pipeline.catalog import paths
-from lake_pipeline.catalog.delivery import Delivery, fingerprint
+from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewResult
 from lake_pipeline.formats import TABLES
@@ -26,7 +26,7 @@ class ViewDay:
         self.ledger = catalog.view_ledger(view, day)
         # Nearly all lake files share one fingerprint. One that has none is being made again, and is left alone.
         made_by = {made.fingerprint for made in self._lake_files.values()} - {""}
-        self._versions = {lake: fingerprint(recipe.version, lake) for lake in made_by}
+        self._versions = {lake: recipe.version_on(lake) for lake in made_by}
         in_lake = {guid: made.delivery for guid, made in self._lake_files.items() if made.delivery.lake_path}
         self.stale = [
             file for guid, file in in_lake.items() if self._is_settled(guid) and (force or self._is_stale(guid))

@@ -11,6 +11,7 @@ from lake_pipeline.catalog.state import ViewResult
 
 class Report(NamedTuple):
     delivery: Delivery
+    made_by: str  # the fingerprint of its lake file
     views: dict[str, ViewResult]
 
     def view_errors(self) -> dict[str, str]:
@@ -26,7 +27,9 @@ class Report(NamedTuple):
 def reports(catalog: FeedCatalog, day: date, only: Collection[str] | None = None) -> Iterator[Report]:
     """A report for each of the day's deliveries, or for those with these ids."""
     views = {name: catalog.view_ledger(name, day).files for name in catalog.feed.views}
-    for delivery in catalog.ledger(day).deliveries():
+    ledger = catalog.ledger(day)
+    for delivery in ledger.deliveries():
         guid = delivery.file_id
         if only is None or guid in only:
-            yield Report(delivery, {name: results[guid] for name, results in views.items() if guid in results})
+            made = {name: results[guid] for name, results in views.items() if guid in results}
+            yield Report(delivery, ledger.files[guid].fingerprint, made)

@@ -86,6 +86,19 @@ def test_status_filters(lake):
     table = lake.cli("status").stdout
     assert "view v failed: record 1: route_by" in table
     assert "g: overdue" in table
+    assert "stale" not in table
+
+
+@pytest.mark.parametrize("change", [{"null_values": ["-"]}, {"views": {"v": {"spec": "other.json"}}}])
+def test_status_names_the_stale_days_until_they_are_backfilled(lake, change):
+    lake.write("other.json", shift({"a": "b"}))
+    feed = {"date_from_name": "%Y%m%d*", "views": {"v": {"spec": lake.write("v.json", shift({"*": "&"}))}}}
+    lake.configure({"f": feed}).drop("f", {"20250101.json": {"a": 1}, "20250103.json": {"a": 2}})
+    lake.load("f")
+    advice = "backfill --feed f --from 2025-01-01 --to 2025-01-03"
+    assert f"f: 2 days are stale; run `{advice}`" in lake.configure({"f": feed | change}).cli("status").stdout
+    lake.cli(*advice.split())
+    assert "stale" not in lake.cli("status").stdout
 
 
 @pytest.mark.parametrize(
