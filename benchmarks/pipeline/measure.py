@@ -5,6 +5,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import psutil
@@ -23,9 +24,12 @@ def measure(command: list, lake: Lake, stdout=subprocess.DEVNULL) -> Cost:
 
     def sample(process: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(0.2):
+        members = [process]
+        for turn in takewhile(lambda _: not ended.wait(0.025), count()):
             with suppress(psutil.Error):
-                peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children()]))
+                if turn % 8 == 0:  # finding the children takes longer than measuring them
+                    members = [process, *process.children()]
+                peak = max(peak, sum(member.memory_info().rss for member in members))
 
     start = time.perf_counter()
     running = subprocess.Popen(list(map(str, command)), cwd=lake.folder, env=lake.environment, stdout=stdout)

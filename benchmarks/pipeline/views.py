@@ -2,7 +2,9 @@
 
 import filecmp
 import os
+import shutil
 from pathlib import Path
+from statistics import median_low
 
 from benchmarks.formats import inputs
 from benchmarks.pipeline.measure import Cost, count_lines, ours, report
@@ -13,27 +15,41 @@ SPEC = [
     {"operation": "default", "spec": {"line": {"currency": "EUR"}}},
 ]
 # What each writer's `count` must be for one megabyte.
-WRITERS = {"orders.json": (inputs.json_array, 8_700), "orders.xml": (inputs.xml, 12_000)}
+WRITERS = {
+    "orders.json": (inputs.json_array, 8_700),
+    "orders.xml": (inputs.xml, 12_000),
+    "orders.csv": (inputs.german_csv, 9_500),
+}
 
 
 def large_view(folder: Path, scale: float) -> None:
-    lake = _lake_with(folder, "orders.json", 500 * scale, views=False)
+    for name in ("orders.json", "orders.csv"):
+        _view_of(folder / name, name, 500 * scale)
+        shutil.rmtree(folder / name)
+
+
+def _view_of(folder: Path, name: str, megabytes: float) -> None:
+    lake = _lake_with(folder, name, megabytes, views=False)
+    with open(records := folder / "records.jsonl", "wb") as output:
+        reading = ours(lake, "read", f"data/input/orders/{name}", stdout=output)
+    report(f"`read` of {name}, {(folder / 'data/input/orders' / name).stat().st_size / 1e6:.0f} MB", reading)
     ours(lake, "load")
-    [records] = (folder / "data/lake/orders").rglob("*.jsonl")
-    with open(folder / "expected.jsonl", "wb") as expected:
-        alone = ours(lake, "jolt", "transform", "--lines", "spec.json", records, stdout=expected)
     _configure(lake, views=True)
-    whole = ours(lake, "backfill", "--from", lake.today, "--to", lake.today)
-    [view] = (folder / "data/lake/views").rglob("*.jsonl")
-    assert filecmp.cmp(view, expected.name, shallow=False), "the view differs from the command's output"
-    with lake.dagster() as instance:
-        [step] = instance.get_run_step_stats(instance.get_run_ids(limit=1)[0], ["orders__views__v"])
-    seconds, cores = step.end_time - step.start_time, len(os.sched_getaffinity(0))
-    report(f"`jolt transform --lines`, {records.stat().st_size / 1e6:.0f} MB, one core", alone)
-    report(
-        f"... as a view, {cores} cores", Cost(seconds), f"{seconds * cores / alone.seconds:.2f} times the time per core"
-    )
-    report("... the whole `backfill`", whole)
+    alone, viewed = [], []
+    for _ in range(3):  # each takes a few seconds, and varies with what the disk is doing
+        with open(expected := folder / "expected.jsonl", "wb") as output:
+            alone.append(ours(lake, "jolt", "transform", "--lines", "spec.json", records, stdout=output))
+        whole = ours(lake, "backfill", "--from", lake.today, "--to", lake.today)
+        [view] = (folder / "data/lake/views").rglob("*.jsonl")
+        assert filecmp.cmp(view, expected, shallow=False), "the view differs from the command's output"
+        view.unlink()
+        with lake.dagster() as instance:
+            [step] = instance.get_run_step_stats(instance.get_run_ids(limit=1)[0], ["orders__views__v"])
+        viewed.append(Cost(step.end_time - step.start_time, whole.peak_mb))
+    cores = len(os.sched_getaffinity(0))
+    ratio = median_low(viewed).seconds * cores / median_low(alone).seconds
+    report("... `jolt transform --lines` of its records, one core", median_low(alone))
+    report(f"... as a view, {cores} cores", median_low(viewed), f"{ratio:.2f} times the time per core")
 
 
 def large_documents(folder: Path, scale: float) -> None:

@@ -1,7 +1,6 @@
 """One feed's three stores, and reading what they hold. Nothing here writes."""
 
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
@@ -87,10 +86,6 @@ class FeedCatalog:
             return table.decode(file, self.name, day)
         except (ValueError, OSError):
             raise DamagedTable(f"{self.paths.table(day)} is damaged; `backfill --force` makes it again") from None
-
-    def deliveries(self, first: date | None = None, last: date | None = None) -> Iterator[Delivery]:
-        for day in self.days(first, last):
-            yield from self.table(day)
 
     def _read_state(self, path: str, kind: type[pages.State]) -> pages.State | None:
         """None if it is missing or damaged: it is then made again."""

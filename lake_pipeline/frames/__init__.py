@@ -1,11 +1,11 @@
 """Reading a feed, a view or the metadata into pandas."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy
@@ -20,10 +20,12 @@ from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.frames import parsing
 from lake_pipeline.ingest.load import types_version
+from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.storage import FileProblem, StorageError
 
 _BLOCK_ROWS = 1 << 15
 
+Item = TypeVar("Item")
 Day = date | str | None
 Setup = Config | str | Path | None
 
@@ -40,7 +42,7 @@ def read_feed(
     catalog = _catalog(config, feed)
     if catalog.feed.format == "raw":
         raise ValueError(f"{feed} is a raw feed and has no records; read_metadata gives each file's lake_path")
-    files = [file for day in catalog.days(_day(start), _day(end)) for file in _lake_files(catalog, day)]
+    files = _of_days(catalog, start, end, lambda day: _lake_files(catalog, day))
     types = dict(zip(beside_partition(catalog.feed.columns), catalog.feed.columns.values(), strict=True))
     frame, lengths = _read(catalog, files, types)
     return _joined(frame, files, lengths, with_metadata)
@@ -60,8 +62,7 @@ def read_view(
     catalog = _catalog(config, feed)
     if view not in catalog.feed.views:
         raise ValueError(f"{feed} has no view {view!r}. {nearest(view, catalog.feed.views)}")
-    days = catalog.days(_day(start), _day(end))
-    files = [file for day in days for file in _view_files(catalog, view, day, skip_failed)]
+    files = _of_days(catalog, start, end, lambda day: _view_files(catalog, view, day, skip_failed))
     frame, lengths = _read(catalog, files, {})
     return _joined(frame, files, lengths, with_metadata)
 
@@ -70,7 +71,7 @@ def read_metadata(feed: str | None = None, start: Day = None, end: Day = None, *
     """A row for each delivery of a feed, or of all feeds."""
     config = as_config(config)
     catalogs = [_catalog(config, name) for name in ([feed] if feed else config.feeds)]
-    return _metadata([found for catalog in catalogs for found in catalog.deliveries(_day(start), _day(end))])
+    return _metadata([found for catalog in catalogs for found in _of_days(catalog, start, end, catalog.table)])
 
 
 def _catalog(setup: Setup, feed: str) -> FeedCatalog:
@@ -78,6 +79,11 @@ def _catalog(setup: Setup, feed: str) -> FeedCatalog:
     if feed not in config.feeds:
         raise ValueError(f"There is no feed {feed!r}. {nearest(feed, config.feeds)}")
     return FeedCatalog(config, feed)
+
+
+def _of_days(catalog: FeedCatalog, start: Day, end: Day, read: Callable[[date], Iterable[Item]]) -> list[Item]:
+    groups = day_groups(catalog.days(_day(start), _day(end)), lambda day: list(read(day)), len)
+    return [item for group in groups for items in group.values() for item in items]
 
 
 def _day(day: Day) -> date | None:

@@ -17,10 +17,11 @@ import pyarrow.parquet
 from python_calamine import CalamineWorkbook
 
 from lake_pipeline import jolt
+from lake_pipeline.formats import lake_files
 from lake_pipeline.formats.export.columns import Column, Row, as_rows
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.frames import fields
-from lake_pipeline.jolt.transform import _uncollected
+from lake_pipeline.jolt.collector import uncollected
 
 _SMALL_BYTES = 1 << 17
 _BLOCK_BYTES = 8 << 20
@@ -30,7 +31,7 @@ _TEXT = pa.large_string()  # which pandas takes without a copy
 _decode_lines = msgspec.json.Decoder(float_hook=jolt.read_fraction).decode_lines
 
 
-@_uncollected
+@uncollected
 def read(suffix: str, paths: Sequence[Path], types: Mapping[str, ColumnType]) -> tuple[pd.DataFrame, list[int]]:
     """Files of one format as a frame, and how many rows each gave."""
     lengths: list[int] = []
@@ -143,9 +144,7 @@ def _counted(
 
 
 def _json_lines(path: Path) -> Iterator[list[Row]]:
-    with open(path, "rb") as file:
-        while chunk := file.read(_SMALL_BYTES) + file.readline():
-            yield as_rows(_decode_lines(chunk))
+    return (as_rows(_decode_lines(chunk)) for chunk in lake_files.records(path, None, _SMALL_BYTES))
 
 
 def _workbook(path: Path) -> Iterator[list[Row]]:

@@ -1,16 +1,15 @@
 """A compiled spec, and the ways to get one."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 from lake_pipeline.jolt import codec
 from lake_pipeline.jolt.analysis.chain import analyse
 from lake_pipeline.jolt.analysis.reads import EVERYTHING
 from lake_pipeline.jolt.analysis.shape import WHOLE, Style, shape_of
+from lake_pipeline.jolt.collector import uncollected
 from lake_pipeline.jolt.emit.chain import Program, Variant, generate
 from lake_pipeline.jolt.errors import Misjudged, SpecError, TransformError
 from lake_pipeline.jolt.explanation import Explanation, Trace
@@ -19,26 +18,8 @@ from lake_pipeline.jolt.syntax import text as spec_text
 from lake_pipeline.jolt.syntax.chain import parse
 from lake_pipeline.jolt.values import Json
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Context = dict[str, Json] | None
 Attributes = Mapping[str, str] | None
-
-
-def _uncollected(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Pause the collector, which would search the many new containers for cycles again and again."""
-
-    @wraps(method)
-    def paused(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return method(*arguments, **options)
-        finally:
-            if collecting:
-                gc.enable()
-
-    return paused
 
 
 class Transform:
@@ -64,7 +45,7 @@ class Transform:
         """The result for one document that is still JSON text, which saves copying it."""
         return self._one(lambda: codec.decode(text), context, attributes)
 
-    @_uncollected
+    @uncollected
     def lines(
         self, chunk: bytes, context: Context = None, attributes: Attributes = None, *, raw: bool = False
     ) -> list[Json]:
@@ -126,7 +107,7 @@ class Transform:
                 self._ways[style] = reader, program
             yield self._ways[style]
 
-    @_uncollected
+    @uncollected
     def _one(self, fresh_document: Callable[[], Json], context: Context, attributes: Attributes) -> Json:
         self._require(attributes)
         document = fresh_document()

@@ -115,7 +115,8 @@ class Lake:
         return self.config.day_of(self.clock())
 
     def deliveries(self, feed):
-        return list(self.catalog(feed).deliveries())
+        catalog = self.catalog(feed)
+        return [delivery for day in catalog.days() for delivery in catalog.table(day)]
 
     def waiting(self, feed):
         return sorted(entry.path for entry in self.catalog(feed).input.scan())

@@ -14,6 +14,7 @@ import pyarrow.parquet
 from lake_pipeline.formats.export.columns import Column, Kinds, names_in
 from lake_pipeline.formats.export.records import Batch, Records, as_text
 from lake_pipeline.formats.hive import beside_partition
+from lake_pipeline.formats.row_groups import row_groups
 
 _MAX_FIELDS = 200  # an object with more is a map of data, not a structure
 _MAX_DEPTH = 16
@@ -65,14 +66,10 @@ def write(records: Records, target: Path) -> None:
 def _write(target: Path, schema: pa.Schema, batches: Iterator[Batch]) -> None:
     stored = pa.schema(zip(beside_partition(schema.names), schema.types, strict=True))
     with pyarrow.parquet.ParquetWriter(target, stored) as writer:
-        group, size = [], 0
-        for batch in batches:
-            group.append(pa.table(list(_arrays(batch, schema)), schema=stored))
-            if (size := size + group[-1].nbytes) > _ROW_GROUP_BYTES:
-                writer.write_table(pa.concat_tables(group))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.concat_tables(group))
+        tables = (pa.table(list(_arrays(batch, schema)), schema=stored) for batch in batches)
+        for group in row_groups(tables, _ROW_GROUP_BYTES):
+            writer.write_table(group)
+            del group  # or it is held while the next is gathered
 
 
 def _arrays(batch: Batch, schema: pa.Schema) -> Iterator[pa.Array | pa.ChunkedArray]:

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lake_pipeline.formats.hive import beside_partition
+from lake_pipeline.formats.row_groups import row_groups
 from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.table import Table
 
@@ -70,17 +71,5 @@ def write_parquet(table: Table, target: Path) -> None:
 
     schema = pa.schema(zip(beside_partition(table.types), table.schema.types, strict=True))
     with open(target, "wb") as file, ParquetWriter(file, schema) as writer:
-        batches = (pa.RecordBatch.from_arrays(columns, schema=schema) for columns in table.values())
+        batches = (pa.Table.from_arrays(columns, schema=schema) for columns in table.values())
         _while_reading_on(row_groups(batches, _ROW_GROUP_BYTES), writer.write_table)
-
-
-def row_groups(batches: Iterable[pa.RecordBatch], bytes_each: int) -> Iterator[pa.Table]:
-    group, size = [], 0
-    for batch in batches:
-        group.append(batch)
-        size += batch.nbytes
-        if size > bytes_each:
-            yield pa.Table.from_batches(group)
-            group, size = [], 0
-    if group:
-        yield pa.Table.from_batches(group)
