@@ -178,3 +178,19 @@ def test_a_record_longer_than_arrows_blocks(lake):
     )
     lake.load("f")
     assert list(read_feed("f", config=lake.config)["a"].str.len()) == [*[1] * 50, 20_000_000]
+
+
+def test_a_metadata_column_never_takes_the_name_of_a_field(lake):
+    lake.configure({"f": {}}).drop("f", {"a.json": {"partition_date": "a", "partition_date_metadata": "b"}})
+    lake.load("f")
+    assert read_feed("f", config=lake.config).to_dict("records") == [
+        {"partition_date": "a", "partition_date_metadata": "b", "partition_date_metadata_metadata": lake.today}
+    ]
+
+
+def test_a_workbook_keeps_text_that_looks_like_an_escape(lake):
+    texts = ["_x0041_", "_x0041\r", "_x0041\x01", "_x0041", "_x005F_x0041_"]
+    lake.configure({"f": {"views": {"v": {"spec": lake.write("v.json", {"*": "&"}), "format": "xlsx"}}}})
+    lake.drop("f", {"a.json": [{"text": text} for text in texts]})
+    lake.load("f")
+    assert list(read_view("f", "v", config=lake.config)["text"]) == texts

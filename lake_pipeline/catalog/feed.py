@@ -1,10 +1,7 @@
 """One feed's three stores, and reading what they hold. Nothing here writes."""
 
-import tempfile
-from contextlib import suppress
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 
 import msgspec
 
@@ -13,8 +10,7 @@ from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
 from lake_pipeline.config.model import Config
-from lake_pipeline.storage import FileGone, StorageError, Store, open_store
-from lake_pipeline.storage.scratch import os_errors
+from lake_pipeline.storage import StorageError, Store, open_store
 
 
 class DamagedTable(StorageError):
@@ -88,12 +84,7 @@ class FeedCatalog:
             raise DamagedTable(f"{self.paths.table(day)} is damaged; `backfill --force` makes it again") from None
 
     def _read_state(self, path: str, kind: type[pages.State]) -> pages.State | None:
-        """None if it is missing or damaged: it is then made again."""
-        with tempfile.TemporaryDirectory() as scratch, suppress(msgspec.DecodeError):
-            [stored] = self.lake.fetch([path], Path(scratch))
-            if isinstance(stored, Path):
-                with os_errors(stored.parent), open(stored, "rb") as lines:
-                    return pages.decode(lines, kind)
-            if not isinstance(stored, FileGone):
-                raise StorageError(f"{path}: {stored}")
-        return None
+        try:
+            return pages.decode(self.lake.lines(path), kind)
+        except msgspec.DecodeError:
+            return None  # as good as missing: it is made again

@@ -64,6 +64,7 @@ class Made(msgspec.Struct, gc=False):
     delivery: Delivery
     fingerprint: str = ""  # of what made the lake file; empty while it is being made again
     published: bool = False  # whether its metadata file and table row are up to date
+    checksum: int | None = None  # of a lake file that views can read
 
 
 class Ledger(msgspec.Struct):

@@ -66,7 +66,7 @@ def status(
 
 
 def _reports(catalog: "FeedCatalog", days: Sequence[date], stale: set[date]) -> Iterator["Report"]:
-    """The days' reports. Days that a backfill would change are added to `stale`."""
+    """The days' reports. Partitions that were made with other options or specs are added to `stale`."""
     from lake_pipeline.ingest.overlap import day_groups
     from lake_pipeline.monitor.report import reports
     from lake_pipeline.monitor.staleness import Versions
@@ -74,7 +74,7 @@ def _reports(catalog: "FeedCatalog", days: Sequence[date], stale: set[date]) -> 
     versions = Versions(catalog)
     for group in day_groups(days, lambda day: list(reports(catalog, day)), len):
         for day, found in group.items():
-            if any(map(versions.is_stale, found)):
+            if day >= catalog.config.start_date and any(map(versions.is_stale, found)):
                 stale.add(day)
             yield from found
 

@@ -7,8 +7,6 @@ from pathlib import Path
 
 Span = tuple[int, int]
 
-CHANGED = "the lake file is not as it was written; `backfill --force` makes it again"
-
 
 def spans(path: Path, size: int) -> list[Span]:
     ends, length = [0], os.path.getsize(path)

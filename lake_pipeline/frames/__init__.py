@@ -129,8 +129,12 @@ def _joined(frame: pd.DataFrame, files: Sequence[_File], lengths: list[int], wit
     else:
         days = numpy.array([delivery.partition_date for delivery in deliveries], object)
         metadata = pd.DataFrame({"partition_date": days.repeat(lengths)}, copy=False)
-    metadata.columns = pd.Index([f"{name}_metadata" if name in frame else name for name in metadata.columns])
+    metadata.columns = pd.Index([_free_name(name, frame) for name in metadata.columns])
     return pd.concat([frame, metadata], axis=1)
+
+
+def _free_name(name: str, frame: pd.DataFrame) -> str:
+    return _free_name(f"{name}_metadata", frame) if name in frame else name
 
 
 def _repeated(frame: pd.DataFrame, counts: list[int]) -> pd.DataFrame:

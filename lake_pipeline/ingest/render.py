@@ -14,7 +14,6 @@ from lake_pipeline.catalog.paths import route_folder
 from lake_pipeline.catalog.state import Preview
 from lake_pipeline.config.model import View
 from lake_pipeline.formats.export import Unfit, export
-from lake_pipeline.formats.lake_files import CHANGED
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.origin import Origin
@@ -27,7 +26,6 @@ _LONGEST_FOLDER = 250
 class Render(NamedTuple):
     recipe: Recipe
     origin: Origin
-    records: int | None  # how many a lake file should have
     attributes: dict[str, str]
     target: str  # the start of the names of its scratch files
     wants_preview: bool = False
@@ -110,7 +108,7 @@ def join(task: Render, parts: Iterable[Rendered]) -> Rendered:
         for route, path in part.files.items():
             if (first := whole.files.setdefault(route, path)) != path:
                 _append(first, path)
-    return whole if task.records in (None, whole.records) else Rendered(error=CHANGED)
+    return whole
 
 
 def finish(work: tuple[Render, Rendered]) -> Rendered:

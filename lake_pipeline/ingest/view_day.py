@@ -6,10 +6,7 @@ from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewResult
-from lake_pipeline.formats import TABLES
-from lake_pipeline.formats.hive import PARTITION
 from lake_pipeline.ingest.load import types_version
-from lake_pipeline.ingest.origin import Form
 from lake_pipeline.ingest.recipe import Recipe
 from lake_pipeline.ingest.render import Rendered
 
@@ -32,6 +29,7 @@ class ViewDay:
             file for guid, file in in_lake.items() if self._is_settled(guid) and (force or self._is_stale(guid))
         ]
         self.gone = (self._lake_files.keys() - in_lake.keys()) & self.ledger.files.keys()
+        self.altered: set[str] = set()  # deliveries whose lake file has turned out to be changed
 
     def invalidate(self) -> bool:
         """Forget what is gone and mark what is stale, as the lake step does. Returns whether that changed anything."""
@@ -42,18 +40,10 @@ class ViewDay:
             del self.ledger.files[guid]
         return bool(known or self.gone)
 
-    def form_of(self, delivery: Delivery) -> Form:
-        """The lake file is the quicker to read, but serves only where it has the very records that were sent."""
-        if self._scope == "document":
-            return "sent"
-        if delivery.format not in TABLES:
-            return "jsonl"
-        is_exact = (
-            str(delivery.lake_path).endswith(".csv")  # Parquet pads decimals and drops offsets
-            and self._lake_files[delivery.file_id].fingerprint.startswith(self._types)
-            and not any(name.lower().startswith(PARTITION) for name in delivery.columns)  # it may be renamed
-        )
-        return "csv" if is_exact else "sent"
+    def lake_checksum(self, delivery: Delivery) -> int | None:
+        """That of the delivery's lake file, if the view can read that in place of the archive copy."""
+        made = self._lake_files[delivery.file_id]
+        return made.checksum if self._scope == "record" and made.fingerprint.startswith(self._types) else None
 
     def record(self, delivery: Delivery, done: Rendered) -> dict[str, str]:
         """Enter a rendering in the ledger. Returns its scratch files by their places in the lake."""
@@ -82,6 +72,8 @@ class ViewDay:
         return [(made.delivery, errors[guid]) for guid, made in self._lake_files.items() if guid in errors]
 
     def _warning(self, delivery: Delivery, done: Rendered) -> str | None:
+        if delivery.file_id in self.altered:
+            return "the lake file is not as it was written, so the archive was read; `backfill --force` mends it"
         if delivery.rows and not done.rows and not done.error:
             return "the spec gave nothing for this file"
         if self._route_by and list(done.files) == [paths.route_folder(self._route_by, None)]:

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from lake_pipeline.catalog.delivery import Delivery, sha256_of
+from lake_pipeline.catalog.delivery import Delivery, checksum_of, sha256_of
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
+from lake_pipeline.formats import TABLES
 from lake_pipeline.ingest.lake_day import ALTERED
-from lake_pipeline.ingest.origin import Origin
+from lake_pipeline.ingest.origin import Form, Origin
 from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
 from lake_pipeline.ingest.render import Render, Rendered, finish, join, render, split, transform
@@ -65,31 +66,40 @@ def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> 
 
 
 def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch: Path) -> list[tuple[Stale, Render]]:
-    forms = {delivery.file_id: day.form_of(delivery) for day, delivery in batch}
-    from_lake = [item for item in batch if forms[item[1].file_id] != "sent"]
-    from_archive = [item for item in batch if forms[item[1].file_id] == "sent"]
-    sources = [
-        *catalog.lake.fetch([str(delivery.lake_path) for _, delivery in from_lake], scratch),
-        *catalog.archive.fetch([catalog.path_in_archive(delivery) for _, delivery in from_archive], scratch),
-    ]
     options, tasks = catalog.feed.reading(), []
-    for (day, delivery), source in zip(from_lake + from_archive, sources, strict=True):
-        form = forms[delivery.file_id]
-        if isinstance(source, FileProblem):
-            day.postpone(delivery, str(source))
-        elif form == "sent" and sha256_of(source) != delivery.sha256:
-            day.postpone(delivery, ALTERED)
-        else:
-            task = Render(
-                recipe,
-                Origin(str(source), form, delivery.source_name, options),
-                None if form == "sent" else delivery.rows,
-                _attributes(delivery),
-                f"{scratch}/view-{delivery.file_id}",
-                wants_preview=any(delivery is last for last in day.stale[-3:]),
-            )
-            tasks.append(((day, delivery), task))
+    for (day, delivery), source, form in _sources(catalog, batch, scratch):
+        task = Render(
+            recipe,
+            Origin(str(source), form, delivery.source_name, options),
+            _attributes(delivery),
+            f"{scratch}/view-{delivery.file_id}",
+            wants_preview=any(delivery is last for last in day.stale[-3:]),
+        )
+        tasks.append(((day, delivery), task))
     return tasks
+
+
+def _sources(catalog: FeedCatalog, batch: Sequence[Stale], scratch: Path) -> Iterator[tuple[Stale, Path, Form]]:
+    """A sound file for each delivery: its lake file, which is the quicker to read, or else its archive copy."""
+    from_lake = [(day, delivery) for day, delivery in batch if day.lake_checksum(delivery) is not None]
+    from_archive = [(day, delivery) for day, delivery in batch if day.lake_checksum(delivery) is None]
+    files = catalog.lake.fetch([str(delivery.lake_path) for _, delivery in from_lake], scratch)
+    for (day, delivery), file in zip(from_lake, files, strict=True):
+        if isinstance(file, FileProblem):
+            day.postpone(delivery, str(file))
+        elif checksum_of(file) == day.lake_checksum(delivery):
+            yield (day, delivery), file, "csv" if delivery.format in TABLES else "jsonl"
+        else:
+            day.altered.add(delivery.file_id)
+            from_archive.append((day, delivery))
+    copies = catalog.archive.fetch([catalog.path_in_archive(delivery) for _, delivery in from_archive], scratch)
+    for (day, delivery), copy in zip(from_archive, copies, strict=True):
+        if isinstance(copy, FileProblem):
+            day.postpone(delivery, str(copy))
+        elif sha256_of(copy) == delivery.sha256:
+            yield (day, delivery), copy, "sent"
+        else:
+            day.postpone(delivery, ALTERED)
 
 
 @contextmanager

@@ -4,20 +4,9 @@ from pathlib import Path
 
 from lake_pipeline.storage.account import Account
 from lake_pipeline.storage.local import LocalStore
-from lake_pipeline.storage.store import Entry, FileChanged, FileGone, FileProblem, Lock, LockLost, StorageError, Store
+from lake_pipeline.storage.store import Entry, FileChanged, FileProblem, Lock, LockLost, StorageError, Store
 
-__all__ = [
-    "Account",
-    "Entry",
-    "FileChanged",
-    "FileGone",
-    "FileProblem",
-    "Lock",
-    "LockLost",
-    "StorageError",
-    "Store",
-    "open_store",
-]
+__all__ = ["Account", "Entry", "FileChanged", "FileProblem", "Lock", "LockLost", "StorageError", "Store", "open_store"]
 
 
 def open_store(place: Path | Account, container: str | None) -> Store:

@@ -19,12 +19,7 @@ class FileProblem(Exception):
 
 
 class FileChanged(FileProblem):
-    """The file is no longer the version that was listed."""
-
-
-class FileGone(FileChanged):
-    def __init__(self) -> None:
-        super().__init__("the file is gone")
+    """The file is gone, or is no longer the version that was listed."""
 
 
 class Entry(NamedTuple):
@@ -68,6 +63,9 @@ class Store(Protocol):
 
     def read(self, path: str) -> bytes | None:
         """A small file's bytes, or None if it is missing."""
+
+    def lines(self, path: str) -> Iterator[bytes]:
+        """A file's lines, in memory that does not grow with its size; none if it is missing."""
 
     def snapshot(self, entries: Sequence[Entry], scratch: Path) -> Sequence[Path | FileProblem]:
         """A private copy in `scratch` of exactly each listed version."""

@@ -97,7 +97,8 @@ def test_status_names_the_stale_days_until_they_are_backfilled(lake, change):
     lake.load("f")
     advice = "backfill --feed f --from 2025-01-01 --to 2025-01-03"
     assert f"f: 2 days are stale; run `{advice}`" in lake.configure({"f": feed | change}).cli("status").stdout
-    lake.cli(*advice.split())
+    assert "1 day is stale" in lake.configure({"f": feed | change}, start_date="2025-01-02").cli("status").stdout
+    lake.configure({"f": feed | change}).cli(*advice.split())
     assert "stale" not in lake.cli("status").stdout
 
 

@@ -19,7 +19,7 @@ NEXT_DAY = EVENING + timedelta(minutes=2)
 EARLIER = {"d20260430.csv": b"id,to\n1,old\n"}
 SENT = {"d20260430.csv": b"id,to\n1,new\n", "plain.csv": b"id,to\n2,a\n3,b\n", "broken.json": b'{"id":'}
 WRITES = {"put", "delete", "delete_unchanged"}
-CALLS = WRITES | {"prepare", "scan", "list", "read", "snapshot", "fetch", "scratch", "lock"}
+CALLS = WRITES | {"prepare", "scan", "list", "read", "lines", "snapshot", "fetch", "scratch", "lock"}
 
 
 class Fault:

@@ -56,22 +56,16 @@ def test_a_view_of_a_table_is_the_same_in_either_lake_format(lake, lake_format, 
     assert lake.records("views") == records
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cut"),
-    [
-        ("a.csv", "a,b\nx,1\ny,2\n", 4),
-        ("a.csv", "a,b\nx,1\ny,2\n", 3),
-        ("a.csv", "a,b\nx,1\n", 8),
-        ("a.jsonl", "{}\n{}\n", 3),
-    ],
-)
-def test_a_lake_file_that_was_cut_short_fails_the_view(lake, name, content, cut):
+@pytest.mark.parametrize(("name", "content"), [("a.csv", "n,code\n1,007\n"), ("a.json", {"n": "1", "code": "007"})])
+@pytest.mark.parametrize("alter", [lambda text: text[:-3], lambda text: text.replace(b"7", b"8"), lambda _: b""])
+def test_a_view_is_made_from_the_archive_if_the_lake_file_was_altered(lake, name, content, alter):
     load(configure(lake), {name: content})
-    lake.catalog("f").lake.put({path: text[:-cut] for path, text in lake.files("f").items()})
-    configure(lake, format="csv").backfill("f")
-    assert "the lake file is not as it was written" in results(lake)[name].error
+    lake.catalog("f").lake.put({path: alter(text) for path, text in lake.files("f").items()})
+    configure(lake, shift({"n": "n", "code": "c"})).backfill("f")
+    assert lake.records("views") == [{"n": "1", "c": "007"}]
+    assert "the lake file is not as it was written" in results(lake)[name].warning
     lake.backfill("f", force=True)
-    assert results(lake)[name].error is None
+    assert results(lake)[name].warning is None
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lake_pipeline.storage import FileChanged, FileGone, LockLost, StorageError
+from lake_pipeline.storage import FileChanged, LockLost, StorageError
 
 ODD_NAMES = [
     "with space.csv",
@@ -45,7 +45,7 @@ def test_a_missing_store_is_empty_and_stays_missing(store, scratch):
     assert list(store.scan()) == []
     assert store.list("a") == []
     assert store.read("a/b") is None
-    assert isinstance(store.fetch(["a/b"], scratch)[0], FileGone)
+    assert isinstance(store.fetch(["a/b"], scratch)[0], FileChanged)
     store.delete(["a/b"])
     store.put({})
     assert not store.exists()
@@ -142,8 +142,7 @@ def test_a_replaced_file_is_neither_read_nor_deleted(site, store, scratch, old, 
     site.withdraw("withdrawn")
 
     copy, replaced, withdrawn = store.snapshot(entries, scratch)
-    assert (copy.read_bytes(), type(replaced)) == (old, FileChanged)
-    assert isinstance(withdrawn, FileChanged)
+    assert (copy.read_bytes(), type(replaced), type(withdrawn)) == (old, FileChanged, FileChanged)
     assert list(scratch.iterdir()) == [copy]
 
     kept, replaced, withdrawn = store.delete_unchanged(entries)
@@ -251,3 +250,10 @@ def test_a_lock_can_be_deleted_while_it_is_probed(store):
         time.sleep(0.1)
     deleting.result()
     assert store.list("_state/runs") == []
+
+
+@pytest.mark.parametrize("lines", [[], [b"a\r\n", b"b"], [b"x" * 3_000_000 + b"\n"] * 3], ids=len)
+def test_a_file_is_read_by_lines(store, lines):
+    assert list(store.lines("a/b")) == []
+    store.put({"a/b": b"".join(lines)})
+    assert list(store.lines("a/b")) == lines

@@ -18,6 +18,8 @@ def test_a_stored_lake_opens_whole_and_is_rebuilt_under_its_names(lake, version)
     assert list(read_view("orders", "v", config=lake.config)["key"]) == ["2"]
 
     stored = lake.files("orders") | lake.files("views")
+    lake.backfill("orders", date(2026, 1, 5))
+    assert lake.files("orders") | lake.files("views") == stored
     shutil.rmtree(lake.folder / "data/lake")
     lake.backfill("orders", date(2026, 1, 5))
     assert lake.files("orders") | lake.files("views") == stored

@@ -20,8 +20,8 @@ _SHEET = "xl/worksheets/sheet1.xml"
 _MAX_ROWS = 1_048_576
 _MAX_TEXT = 32_767
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits
-# Characters that XML cannot carry, and text that already looks like their escape.
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# Characters that XML cannot carry, and text that looks like the start of their escape.
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def write(records: Records, target: Path) -> None:

@@ -10,8 +10,7 @@ from typing import BinaryIO
 
 import numpy
 
-from lake_pipeline.formats.errors import Rejected
-from lake_pipeline.formats.lake_files import CHANGED, Span
+from lake_pipeline.formats.lake_files import Span
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.source import CHUNK_BYTES
 from lake_pipeline.formats.tables.arrays import Column
@@ -35,22 +34,15 @@ def records(
         types = {name: declared.get(name, "string") for [name] in _cells(_whole_records(file, 0))}
         start, end = span or (file.tell(), os.path.getsize(path))
         file.seek(start)
-        if types:
-            yield from json_lines(types, (_columns(piece, len(types)) for piece in _pieces(file, end)), fields)
+        yield from json_lines(types, (_columns(piece, len(types)) for piece in _pieces(file, end)), fields)
 
 
 def _columns(piece: bytes, width: int) -> list[Column]:
-    columns = (Dialect(",").columns(piece, width) if len(piece) > SMALL_BYTES else None) or _cells(piece)
-    if len(columns) != width:
-        raise Rejected(CHANGED)
-    return columns
+    return (Dialect(",").columns(piece, width) if len(piece) > SMALL_BYTES else None) or _cells(piece)
 
 
 def _cells(piece: bytes) -> list[Column]:
-    try:
-        return list(zip(*csv.reader(io.StringIO(piece.decode(), newline=""), strict=True), strict=True))
-    except (ValueError, csv.Error):
-        raise Rejected(CHANGED) from None
+    return list(zip(*csv.reader(io.StringIO(piece.decode(), newline=""), strict=True), strict=True))
 
 
 def _pieces(file: BinaryIO, end: int) -> Iterator[bytes]:

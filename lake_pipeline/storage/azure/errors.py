@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from azure.core.exceptions import HttpResponseError, ServiceRequestError, ServiceResponseError
 
-from lake_pipeline.storage.store import FileChanged, FileGone, FileProblem, StorageError
+from lake_pipeline.storage.store import FileChanged, FileProblem, StorageError
 
 Result = TypeVar("Result")
 
@@ -41,7 +41,7 @@ class Refused(StorageError):
     def of_one_file(self, action: str) -> FileProblem:
         """This as one file's problem. Raises it if it is the whole store's."""
         if self.code in MISSING:
-            return FileGone()
+            return FileChanged("the file is gone")
         if self.code == CHANGED:
             return FileChanged("the file has changed since it was listed")
         if self.code == NO_PERMISSION or (self.code and self.status in (400, 409, 412)):

@@ -1,5 +1,6 @@
 """The Store protocol on an Azure Blob container."""
 
+import io
 import re
 import tempfile
 import time
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from azure.storage.blob import BlobClient, BlobProperties, ContainerClient
 
@@ -14,7 +16,7 @@ from lake_pipeline.storage.account import Account
 from lake_pipeline.storage.azure.client import container_client
 from lake_pipeline.storage.azure.errors import CHANGED, LEASED, MISSING, Refused, Result, guarded
 from lake_pipeline.storage.azure.lease import hold_lease
-from lake_pipeline.storage.azure.transfers import download, only_if, overlapped, upload
+from lake_pipeline.storage.azure.transfers import CHUNK_BYTES, download, only_if, overlapped, upload
 from lake_pipeline.storage.names import copy_path, split_path, storable_name
 from lake_pipeline.storage.scratch import claimed_folder, clean_abandoned
 from lake_pipeline.storage.store import Entry, FileProblem, Lock
@@ -76,12 +78,14 @@ class AzureStore:
         return sorted(blob.name for blob in self._files(prefix, ["metadata"]))
 
     def read(self, path: str) -> bytes | None:
-        try:
-            return self._ask(_inside(path), lambda blob: blob.download_blob(decompress=False).readall())
-        except Refused as refusal:
-            if refusal.code in MISSING:
-                return None
-            raise
+        content = io.BytesIO()
+        return content.getvalue() if self._read_into(content, path) else None
+
+    def lines(self, path: str) -> Iterator[bytes]:
+        with tempfile.SpooledTemporaryFile(CHUNK_BYTES) as file:
+            if self._read_into(file, path):
+                file.seek(0)
+                yield from file
 
     def snapshot(self, entries: Sequence[Entry], scratch: Path) -> Sequence[Path | FileProblem]:
         return overlapped(lambda entry: self._download(entry.path, entry.version, scratch), entries)
@@ -138,6 +142,16 @@ class AzureStore:
         except Refused as refusal:
             if refusal.code not in MISSING:
                 raise
+
+    def _read_into(self, file: IO[bytes], path: str) -> bool:
+        """Returns whether the blob exists."""
+        try:
+            self._ask(_inside(path), lambda blob: blob.download_blob(decompress=False).readinto(file))
+        except Refused as refusal:
+            if refusal.code in MISSING:
+                return False
+            raise
+        return True
 
     def _download(self, path: str, version: str | None, scratch: Path) -> Path | FileProblem:
         if _DOT_SEGMENT.search(path):

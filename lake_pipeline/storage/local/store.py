@@ -5,8 +5,9 @@ import re
 import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from lake_pipeline.storage.local.lock import hold_file
 from lake_pipeline.storage.local.removal import HOLDING, Remover
@@ -17,7 +18,7 @@ from lake_pipeline.storage.local.writeback import writing_back
 from lake_pipeline.storage.local.writers import Writers
 from lake_pipeline.storage.names import copy_path, split_path, storable_name
 from lake_pipeline.storage.scratch import claimed_folder, clean_abandoned, os_errors
-from lake_pipeline.storage.store import Entry, FileGone, FileProblem, Lock, StorageError
+from lake_pipeline.storage.store import Entry, FileChanged, FileProblem, Lock, StorageError
 
 _SCRATCH = ["_state", "tmp"]
 _PRIVATE = (_SCRATCH, [HOLDING])
@@ -79,20 +80,26 @@ class LocalStore:
             return sorted(path for path, _ in tree.walk(top, hidden=_PRIVATE))
 
     def read(self, path: str) -> bytes | None:
-        with self._tree() as tree:
+        with self._reading(path) as file:
+            return file.read() if file else None
+
+    def lines(self, path: str) -> Iterator[bytes]:
+        with self._reading(path) as file:
+            yield from file or ()
+
+    @contextmanager
+    def _reading(self, path: str) -> Iterator[BinaryIO | None]:
+        with self._tree() as tree, ExitStack() as stack:
             try:
                 descriptor = tree.open(path)
             except OSError as error:
-                if error.errno in NOT_THERE:
-                    return None
-                raise
-            try:
-                if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-                    return None
-                with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                    return file.read()
-            finally:
-                os.close(descriptor)
+                if error.errno not in NOT_THERE:
+                    raise
+                yield None
+                return
+            stack.callback(os.close, descriptor)
+            is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+            yield stack.enter_context(open(descriptor, "rb", 1 << 16, closefd=False)) if is_file else None
 
     def snapshot(self, entries: Sequence[Entry], scratch: Path) -> Sequence[Path | FileProblem]:
         with self._tree() as tree:
@@ -170,7 +177,7 @@ def _readable(tree: Tree, path: str) -> Path | FileProblem:
     except OSError as error:
         return problem_of(error, "read")
     try:
-        return tree.root / path if stat.S_ISREG(os.fstat(descriptor).st_mode) else FileGone()
+        return tree.root / path if stat.S_ISREG(os.fstat(descriptor).st_mode) else FileChanged("the file is gone")
     finally:
         os.close(descriptor)
 

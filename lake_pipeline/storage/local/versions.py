@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from lake_pipeline.storage.local.tree import NOT_THERE, Tree
-from lake_pipeline.storage.store import Entry, FileChanged, FileGone, FileProblem
+from lake_pipeline.storage.store import Entry, FileChanged, FileProblem
 
 _CHUNK_BYTES = 1 << 20
 _FREED_BYTES = 4 << 20  # Linux frees only whole pages, and one may be larger than a chunk
@@ -30,7 +30,7 @@ def changed() -> FileChanged:
 def problem_of(error: OSError, action: str) -> FileProblem:
     """`error` as one file's problem. Raises it if it is the whole store's."""
     if error.errno in NOT_THERE or error.errno == errno.ENXIO:  # a socket has taken its place
-        return FileGone()
+        return FileChanged("the file is gone")
     if error.errno in _ONE_FILES_ERRORS:
         return FileProblem(f"the file cannot be {action}: {error.strerror}")
     raise error
