@@ -1,7 +1,5 @@
 """A table as lake CSV or Parquet."""
 
-import csv
-import io
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +10,7 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lake_pipeline.formats import csv_text
 from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.row_groups import row_groups
 from lake_pipeline.formats.tables import arrays
@@ -47,11 +46,8 @@ def _while_reading_on(batches: Iterator[Batch], write: Callable[[Batch], object]
 
 
 def _csv_lines(columns: list[arrays.Column]) -> bytes | pa.Buffer:
-    if not isinstance(columns[-1], pa.Array):  # they came row by row, and the csv module is quicker on those
-        lines = io.StringIO()
-        csv.writer(lines, lineterminator="\n").writerows(zip(*map(arrays.strings, columns), strict=True))
-        if "\r" not in (text := lines.getvalue()):  # which it would leave without quotes
-            return text.encode()
+    if not isinstance(columns[-1], pa.Array):  # they came row by row, and Python is quicker on those
+        return csv_text.lines([csv_text.quoted(arrays.strings(column)) for column in columns]).encode()
     *cells, last = (_csv_cells(arrays.texts(column)) for column in columns)
     if not cells:  # readers pass over an empty line
         last = pc.if_else(arrays.is_empty(last), arrays.scalar('""'), last)
