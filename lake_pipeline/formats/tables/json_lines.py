@@ -20,12 +20,17 @@ def json_lines(
     types: Mapping[str, ColumnType], batches: Iterable[list[arrays.Column]], fields: Collection[str] | None = None
 ) -> Iterator[bytes]:
     """Given `fields`, other columns may be left out."""
-    kept = {name: at for at, name in enumerate(types) if fields is None or name in fields} or {next(iter(types)): 0}
+    kept = positions(list(types), fields)
     step = max(1, _NAME_BYTES // sum(len(name) + 4 for name in kept))
     for batch in batches:
         encode = _by_column if isinstance(batch[-1], pa.Array) else _by_row
         for start in range(0, len(batch[0]), step):
             yield encode({name: batch[at][start : start + step] for name, at in kept.items()}, types)
+
+
+def positions(names: list[str], fields: Collection[str] | None) -> dict[str, int]:
+    """Where the wanted columns are. There is at least one, so that the records can be counted."""
+    return {name: at for at, name in enumerate(names) if fields is None or name in fields} or {names[0]: 0}
 
 
 def _by_row(columns: dict[str, arrays.Column], types: Mapping[str, ColumnType]) -> bytes:

@@ -15,7 +15,7 @@ from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.source import CHUNK_BYTES
 from lake_pipeline.formats.tables.arrays import Column
 from lake_pipeline.formats.tables.delimited.dialect import SMALL_BYTES, Dialect
-from lake_pipeline.formats.tables.json_lines import json_lines
+from lake_pipeline.formats.tables.json_lines import json_lines, positions
 
 
 def spans(path: Path, size: int) -> list[Span]:
@@ -31,14 +31,19 @@ def records(
 ) -> Iterator[bytes]:
     """The JSON Lines that the file which was sent would give. Given `fields`, other columns may be left out."""
     with open(path, "rb") as file:
-        types = {name: declared.get(name, "string") for [name] in _cells(_whole_records(file, 0))}
+        names = [name for [name] in _cells(_whole_records(file, 0))]
+        kept = positions(names, fields)
         start, end = span or (file.tell(), os.path.getsize(path))
         file.seek(start)
-        yield from json_lines(types, (_columns(piece, len(types)) for piece in _pieces(file, end)), fields)
+        batches = (_columns(piece, len(names), list(kept.values())) for piece in _pieces(file, end))
+        yield from json_lines({name: declared.get(name, "string") for name in kept}, batches)
 
 
-def _columns(piece: bytes, width: int) -> list[Column]:
-    return (Dialect(",").columns(piece, width) if len(piece) > SMALL_BYTES else None) or _cells(piece)
+def _columns(piece: bytes, width: int, only: list[int]) -> list[Column]:
+    if len(piece) > SMALL_BYTES and (columns := Dialect(",").columns(piece, width, only)):
+        return columns
+    cells = _cells(piece)
+    return [cells[at] for at in only]
 
 
 def _cells(piece: bytes) -> list[Column]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,8 +39,8 @@ class Dialect(NamedTuple):
                 yield tuple.__new__(Row, (number, cells, after_gap, ()))  # twice as quick as Row(...)
             number, after_gap = first_line + reader.line_num, not filled
 
-    def columns(self, records: bytes, width: int) -> list[pa.Array] | None:
-        """The records by column, or None if one of them is not `width` wide."""
+    def columns(self, records: bytes, width: int, only: Sequence[int] = ()) -> list[pa.Array] | None:
+        """The records by column, all or `only` some, or None if one of them is not `width` wide."""
         has_quotes = self.quoting and b'"' in records
         if (self.spaced and has_quotes) or records.startswith(b"\xef\xbb\xbf"):  # Arrow would drop that character
             return None
@@ -52,7 +52,11 @@ class Dialect(NamedTuple):
                 pyarrow.csv.ParseOptions(
                     delimiter=self.delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
                 ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, arrays.TEXT), check_utf8=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, arrays.TEXT),
+                    include_columns=list(map(str, only)),
+                    check_utf8=False,
+                ),
             )
         except pa.ArrowInvalid:
             return None
