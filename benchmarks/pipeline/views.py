@@ -4,7 +4,6 @@ import filecmp
 import os
 import shutil
 from pathlib import Path
-from statistics import median_low
 
 from benchmarks.formats import inputs
 from benchmarks.pipeline.measure import Cost, count_lines, ours, report
@@ -47,9 +46,9 @@ def _view_of(folder: Path, name: str, megabytes: float) -> None:
             [step] = instance.get_run_step_stats(instance.get_run_ids(limit=1)[0], ["orders__views__v"])
         viewed.append(Cost(step.end_time - step.start_time, whole.peak_mb))
     cores = len(os.sched_getaffinity(0))
-    ratio = median_low(viewed).seconds * cores / median_low(alone).seconds
-    report("... `jolt transform --lines` of its records, one core", median_low(alone))
-    report(f"... as a view, {cores} cores", median_low(viewed), f"{ratio:.2f} times the time per core")
+    ratio = min(viewed).seconds * cores / min(alone).seconds
+    report("... `jolt transform --lines` of its records, one core", min(alone))
+    report(f"... as a view, {cores} cores", min(viewed), f"{ratio:.2f} times the time per core")
 
 
 def large_documents(folder: Path, scale: float) -> None:
