@@ -2,10 +2,7 @@
 
 import hashlib
 import uuid
-import zlib
-from collections.abc import Iterator
 from datetime import date, datetime
-from functools import reduce
 from pathlib import Path
 from typing import Literal
 
@@ -61,20 +58,10 @@ def file_id(container: str, day: date, name: str, sha256: str) -> str:
 
 def sha256_of(path: Path | str) -> str:
     digest = hashlib.sha256()
-    for block in _blocks(path):  # hashlib.file_digest zeroes 256 KB for each small file
-        digest.update(block)
-    return digest.hexdigest()
-
-
-def checksum_of(path: Path | str) -> int:
-    """Enough to notice that one of our own files was damaged or edited, and quicker than a hash."""
-    return reduce(lambda total, block: zlib.crc32(block, total), _blocks(path), 0)
-
-
-def _blocks(path: Path | str) -> Iterator[bytes]:
     with open(path, "rb", buffering=0) as file:
-        while block := file.read(1 << 16):
-            yield block
+        while block := file.read(1 << 16):  # hashlib.file_digest zeroes 256 KB for each small file
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def fingerprint(*ingredients: object) -> str:

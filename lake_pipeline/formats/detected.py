@@ -19,6 +19,7 @@ class Detected:
     columns: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     suffix: str = ""  # of the lake file
+    checksum: int | None = None  # of the lake file, if it holds the very records that were sent
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lake_pipeline.formats.checksum import Summing
 from lake_pipeline.formats.detected import Detected
 from lake_pipeline.formats.errors import Rejected, TooLarge, shown
 from lake_pipeline.formats.hive import PARTITION, beside_partition
@@ -46,14 +47,17 @@ def convert(source: Path, name: str, options: ReadOptions, lake_format: LakeForm
         if detected.format in TABLES:
             from lake_pipeline.formats.tables import writers
 
-            write = writers.write_parquet if lake_format == "parquet" else writers.write_csv
-            write(_table(file, options, detected), target)
+            table = _table(file, options, detected)
+            if lake_format == "csv":
+                detected.checksum = writers.write_csv(table, target)
+            else:
+                writers.write_parquet(table, target)  # it pads decimals and drops offsets
             detected.suffix = f".{lake_format}"
         else:
             _write(_lines(file, options, detected), target, detected)
     if (names := beside_partition(detected.columns)) != detected.columns:
         if detected.format in TABLES:
-            detected.columns = names
+            detected.columns, detected.checksum = names, None
             detected.warn(f"the column {PARTITION} has a number added in the lake, whose folders have that name")
         else:
             detected.warn(f"a query by folders hides the field {PARTITION} behind the folder's day")
@@ -166,5 +170,7 @@ def _at_most(max_bytes: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _write(chunks: Iterable[bytes], target: Path, detected: Detected) -> None:
     with open(target, "wb") as file:
-        file.writelines(chunks)
-    detected.suffix = ".jsonl"
+        output = Summing(file)
+        for chunk in chunks:
+            output.write(chunk)
+    detected.suffix, detected.checksum = ".jsonl", output.checksum

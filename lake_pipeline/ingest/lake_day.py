@@ -10,7 +10,7 @@ from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Made
-from lake_pipeline.ingest.convert import Written
+from lake_pipeline.formats import Detected
 from lake_pipeline.ingest.discover import named_day
 from lake_pipeline.ingest.session import Session
 
@@ -21,7 +21,7 @@ _MISSING = "the copy is missing from the archive, so its day cannot be made agai
 class Converted(NamedTuple):
     size: int
     sha256: str
-    written: Written | None
+    detected: Detected | None
     error: str | None
 
 
@@ -82,7 +82,7 @@ class LakeDay:
             self.cannot_read(copy, ALTERED)
             return None
         delivery = self._describe(copy, result)
-        self.ledger.add(Made(delivery, self._version, checksum=result.written.checksum if result.written else None))
+        self.ledger.add(Made(delivery, self._version, checksum=result.detected.checksum if result.detected else None))
         self.ledger.unreadable.pop(delivery.archive_path, None)
         return delivery.lake_path
 
@@ -115,14 +115,13 @@ class LakeDay:
             size_bytes=result.size,
             sha256=result.sha256,
             registered_at=copy.registered_at,
-            status="superseded" if copy.name in self._outranked else "loaded" if result.written else "rejected",
+            status="superseded" if copy.name in self._outranked else "loaded" if result.detected else "rejected",
             error=result.error,
             warnings=self._day_warnings(copy.name),
             archive_path=self._catalog.archive_path(copy),
             run_id=self._session.run.run_id,
         )
-        if result.written:
-            detected = result.written.detected
+        if detected := result.detected:
             delivery.format, delivery.encoding = detected.format, detected.encoding
             delivery.delimiter, delivery.sheet = detected.delimiter, detected.sheet
             delivery.rows, delivery.columns = detected.rows, detected.columns

@@ -12,8 +12,9 @@ from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint, sha256_o
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger
 from lake_pipeline.config.model import Feed
+from lake_pipeline.formats import Detected
 from lake_pipeline.formats.preview import preview
-from lake_pipeline.ingest.convert import Conversion, Written, convert
+from lake_pipeline.ingest.convert import Conversion, convert
 from lake_pipeline.ingest.lake_day import Converted, LakeDay
 from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.session import LAKE, Session, all_steps
@@ -102,7 +103,7 @@ def _converting(session: Session, batch: Sequence[Stale]) -> Iterator[None]:
         _store(session, tasks, outcomes)
 
 
-def _store(session: Session, tasks: dict[Stale, Conversion], outcomes: Iterator[Written | str | Crashed]) -> None:
+def _store(session: Session, tasks: dict[Stale, Conversion], outcomes: Iterator[Detected | str | Crashed]) -> None:
     files: dict[str, Path] = {}
     samples: dict[LakeDay, tuple[str, str]] = {}
     for (day, copy), task in tasks.items():
@@ -113,8 +114,8 @@ def _store(session: Session, tasks: dict[Stale, Conversion], outcomes: Iterator[
             day.record(copy, Converted(size, sha256, None, outcome))
         elif lake_path := day.record(copy, Converted(size, sha256, outcome, None)):
             files[lake_path] = Path(task.target)
-            if outcome.detected.rows:
-                samples[day] = (task.target, outcome.detected.suffix)
+            if outcome.rows:
+                samples[day] = (task.target, outcome.suffix)
     for day, (path, suffix) in samples.items():
         day.ledger.preview = preview(Path(path), suffix)
     session.put(session.catalog.lake, files)

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from lake_pipeline.catalog.delivery import Delivery, checksum_of, sha256_of
+from lake_pipeline.catalog.delivery import Delivery, sha256_of
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import ViewLedger
 from lake_pipeline.formats import TABLES
+from lake_pipeline.formats.checksum import checksum_of
 from lake_pipeline.ingest.lake_day import ALTERED
 from lake_pipeline.ingest.origin import Form, Origin
 from lake_pipeline.ingest.overlap import day_groups, one_ahead

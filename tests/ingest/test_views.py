@@ -38,6 +38,7 @@ def test_a_view_of_a_table_sees_the_declared_types(lake, lake_format):
     configure(lake, feed={"lake_format": lake_format, "columns": {"n": "int", "on": "date", "ok": "bool"}})
     load(lake, {"a.csv": "n;on;ok;zip\n1;31.01.2026;true;01067\n"})
     assert lake.records("views") == [{"n": 1, "on": "2026-01-31", "ok": True, "zip": "01067"}]
+    assert results(lake)["a.csv"].warning is None
 
 
 @pytest.mark.parametrize("lake_format", ["csv", "parquet"])
@@ -244,3 +245,4 @@ def test_a_large_table_is_cut_between_its_records(lake, lake_format):
     cell = text.replace('"', '""')
     load(lake, {"a.csv": "n,text\n" + "".join(f'{n},"{cell}"\n' for n in range(40_000))})
     assert lake.records("views") == [{"n": n, "text": text} for n in range(40_000)]
+    assert results(lake)["a.csv"].warning is None

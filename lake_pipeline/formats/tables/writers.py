@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lake_pipeline.formats import csv_text
+from lake_pipeline.formats.checksum import Summing
 from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.row_groups import row_groups
 from lake_pipeline.formats.tables import arrays
@@ -22,11 +23,13 @@ _BATCHES_WITHOUT_THREAD = 4
 _ROW_GROUP_BYTES = 6 << 20
 
 
-def write_csv(table: Table, target: Path) -> None:
-    """UTF-8 with a header, commas and LF, and quotes only where a cell needs them."""
+def write_csv(table: Table, target: Path) -> int:
+    """UTF-8 with a header, commas and LF, and quotes only where a cell needs them. Returns its checksum."""
     with open(target, "wb") as file:
-        file.write(_csv_lines([[name] for name in beside_partition(table.types)]))
-        _while_reading_on(table.texts(), lambda columns: file.write(_csv_lines(columns)))
+        output = Summing(file)
+        output.write(_csv_lines([[name] for name in beside_partition(table.types)]))
+        _while_reading_on(table.texts(), lambda columns: output.write(_csv_lines(columns)))
+    return output.checksum
 
 
 def _while_reading_on(batches: Iterator[Batch], write: Callable[[Batch], object]) -> None:
