@@ -52,9 +52,10 @@ class Work:
             if not (days := found.days(datetime.now(UTC) if attempt else None)):
                 break
             found.ready.clear()  # the run makes a list of its own, and two would take twice the memory
-            if not self._start().run(catalog.name, days):
-                break
+            went_well = self._start().run(catalog.name, days)
             found = survey(catalog, datetime.now(UTC))
+            if not went_well:
+                break
         return found
 
     def _first_survey(self, catalog: FeedCatalog) -> Survey:

@@ -126,6 +126,14 @@ def test_check_names_every_fault(lake):
     assert all(text in errors for text in ("filname", "toUpper", "c.json", "a-file is not a folder"))
 
 
+def test_a_failed_run_names_the_files_that_it_left(lake):
+    lake.configure({"f": {}}).drop("f", {"a.json": {}})
+    lake.write("data/archive", "a file in place of the folder")
+    errors = lake.cli("load", exits=1).stderr
+    assert "a run of f failed" in errors
+    assert "f: left in the input, for the next load: a.json" in errors
+
+
 def test_an_unreachable_account_fails_without_showing_its_secret(lake):
     lake.environment["SAS"] = "sv=1&sig=VERYSECRET"
     lake.storage = {"input": {"account_url": f"http://127.0.0.1:{free_port()}/input", "sas_env": "SAS"}}
