@@ -67,19 +67,18 @@ def xml_to_dict(source: Path, target: Path) -> int:
         return _write_lines(xmltodict.parse(file)["orders"]["order"], target)
 
 
-def pandas_view(method: str, source: Path, target: Path) -> int:
+def pandas_view(method: str, source: Path, target: Path) -> None:
     import pandas
 
     table = pandas.read_json(source, lines=True)
     with open(target, "wb") as file:
         getattr(table, method)(file, index=False)
-    return len(table)
 
 
 class Workload(NamedTuple):
     file: str
     peer_name: str
-    peer: Callable[[Path, Path], int]
+    peer: Callable[[Path, Path], int | None]  # gives the number of records, unless it exports a view
     options: dict[str, Any] | None = None
     lake_format: Any = "csv"
     view_format: Any = None
@@ -103,7 +102,7 @@ WORKLOADS = {
 }
 
 
-def _ours(workload: Workload) -> Callable[[Path, Path], int]:
+def _ours(workload: Workload) -> Callable[[Path, Path], int | None]:
     from lake_pipeline import formats
 
     if workload.view_format:
@@ -112,13 +111,23 @@ def _ours(workload: Workload) -> Callable[[Path, Path], int]:
     return lambda source, target: formats.convert(source, source.name, options, workload.lake_format, target).rows or 0
 
 
-def _export(format: Any, source: Path, target: Path) -> int:
+def _export(format: Any, source: Path, target: Path) -> None:
     from lake_pipeline import jolt
     from lake_pipeline.formats.export import export
 
     export(source, target, format, fraction=jolt.read_fraction)
-    with open(source, "rb") as file:
-        return sum(1 for _ in file)
+
+
+def _exported_rows(format: str, target: Path) -> int:
+    import pandas
+
+    readers = {
+        "parquet": pandas.read_parquet,
+        "csv": pandas.read_csv,
+        "xlsx": partial(pandas.read_excel, engine="calamine"),
+    }
+    with open(target, "rb") as file:
+        return len(readers[format](file))
 
 
 def _peak_mb() -> float:
@@ -135,8 +144,11 @@ def main(name: str, side: str, source: Path, warm_up: Path, target: Path) -> Non
     rows = 0
     for file in _files(source):
         target.unlink()
-        rows += run(file, target)
-    print(json.dumps({"seconds": time.process_time() - start, "peak_mb": _peak_mb(), "rows": rows}))
+        rows += run(file, target) or 0
+    cost = {"seconds": time.process_time() - start, "peak_mb": _peak_mb()}
+    if workload.view_format:
+        rows = _exported_rows(workload.view_format, target)
+    print(json.dumps(cost | {"rows": rows}))
 
 
 def _files(source: Path) -> list[Path]:
