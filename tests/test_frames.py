@@ -190,7 +190,4 @@ def test_a_metadata_column_never_takes_the_name_of_a_field(lake):
 
 def test_a_workbook_keeps_text_that_looks_like_an_escape(lake):
     texts = ["_x0041_", "_x0041\r", "_x0041\x01", "_x0041", "_x005F_x0041_"]
-    lake.configure({"f": {"views": {"v": {"spec": lake.write("v.json", {"*": "&"}), "format": "xlsx"}}}})
-    lake.drop("f", {"a.json": [{"text": text} for text in texts]})
-    lake.load("f")
-    assert list(read_view("f", "v", config=lake.config)["text"]) == texts
+    assert list(viewed(lake, "xlsx", {"a.json": [{"text": text} for text in texts]})["text"]) == texts

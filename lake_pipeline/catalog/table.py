@@ -2,6 +2,7 @@
 
 import io
 from datetime import date
+from pathlib import Path
 
 import msgspec
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.json
 import pyarrow.parquet
 
 from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.formats import lake_files
 
 _GROUP_BYTES = 1 << 20  # about a thousand rows
 _TYPES = {
@@ -29,8 +31,8 @@ _AS_TEXT = pa.schema([(field.name, pa.string()) if pa.types.is_timestamp(field.t
 def write(source: str, target: str) -> None:
     """The table of the deliveries in a JSON Lines file."""
     parsing = pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
-    with open(source, "rb") as file, pyarrow.parquet.ParquetWriter(target, SCHEMA, compression="zstd") as table:
-        while lines := file.read(_GROUP_BYTES) + file.readline():
+    with pyarrow.parquet.ParquetWriter(target, SCHEMA, compression="zstd") as table:
+        for lines in lake_files.records(Path(source), None, _GROUP_BYTES):
             reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines))
             table.write_table(pyarrow.json.read_json(pa.BufferReader(lines), reading, parsing))
 

@@ -41,7 +41,8 @@ def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
     _record_claims(session, found)
     waiting: dict[date, list[Waiting]] = {day: [] for day in days}
     for file in found.ready:
-        waiting.get(file.claim.day, []).append(file)
+        if file.claim.day in waiting:
+            waiting[file.claim.day].append(file)
     session.begin([day for day in days if waiting[day]], all_steps(catalog.feed))
     if any(waiting.values()):
         session.run.workers.warm_up([file.name for files in waiting.values() for file in files])

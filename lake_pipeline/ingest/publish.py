@@ -92,15 +92,14 @@ def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
     """Delete the inputs that are archived, in the lake and published, each only in the version that was archived."""
     catalog, claims = session.catalog, session.queue.claims
     done = [
-        name
+        (name, claim)
         for name, claim in claims.items()
         if claim.file_id and claim.day in ledgers and claim.file_id in ledgers[claim.day].files
     ]
     for batch in session.batches("input", done, lambda _: 0):
         session.lock.check()
-        leaving = {name: claims[name] for name in batch}
-        entries = [Entry(os.fsdecode(claim.path), claim.size, claim.version, 0) for claim in leaving.values()]
-        for (name, claim), problem in zip(leaving.items(), catalog.input.delete_unchanged(entries), strict=True):
+        entries = [Entry(os.fsdecode(claim.path), claim.size, claim.version, 0) for _, claim in batch]
+        for (name, claim), problem in zip(batch, catalog.input.delete_unchanged(entries), strict=True):
             if problem is None:
                 del claims[name]
             elif not isinstance(problem, FileChanged):  # the next survey tells a changed file from a touched one
