@@ -1,11 +1,21 @@
 """Our own JSON Lines files, read back a span at a time. `tables.lake_csv` does the same for CSV."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 Span = tuple[int, int]
+Template = list[str]  # of a line: its fixed texts and, between each two, the name of the column that goes there
+TemplateFor = Callable[[list[str]], Template | None]  # given the names of the columns
+
+
+class Filled(NamedTuple):
+    """A template, filled in for some records."""
+
+    lines: bytes
+    records: int
 
 
 def spans(path: Path, size: int) -> list[Span]:

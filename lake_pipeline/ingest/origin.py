@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from lake_pipeline import formats
 from lake_pipeline.formats import lake_files
+from lake_pipeline.formats.lake_files import Filled, TemplateFor
 
 Form = Literal["csv", "jsonl", "sent"]  # a lake file, or the archive copy
 
@@ -32,8 +33,8 @@ class Origin(NamedTuple):
 
         return [self._replace(span=span) for span in lake_csv.spans(Path(self.path), _SPAN)]
 
-    def chunks(self, fields: Collection[str] | None) -> Iterator[bytes]:
-        """The records as JSON Lines. Given `fields`, others may be left out."""
+    def chunks(self, fields: Collection[str] | None, template_for: TemplateFor | None) -> Iterator[bytes | Filled]:
+        """The records as JSON Lines, or a table's filled into its template. Given `fields`, others may be left out."""
         path = Path(self.path)
         if self.form == "sent":
             return _in_chunks(formats.json_lines(path, self.name, self.options, fields))
@@ -41,11 +42,14 @@ class Origin(NamedTuple):
             return lake_files.records(path, self.span, _CHUNK)
         from lake_pipeline.formats.tables import lake_csv
 
-        return _in_chunks(lake_csv.records(path, self.span, self.options.columns, fields))
+        return _in_chunks(lake_csv.records(path, self.span, self.options.columns, fields, template_for))
 
 
-def _in_chunks(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _in_chunks(pieces: Iterator[bytes | Filled]) -> Iterator[bytes | Filled]:
     for lines in pieces:
+        if isinstance(lines, Filled):
+            yield lines
+            continue
         start = 0
         while start < len(lines):
             end = lines.find(b"\n", start + _CHUNK) + 1 or len(lines)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from lake_pipeline.catalog.paths import route_folder
 from lake_pipeline.catalog.state import Preview
 from lake_pipeline.config.model import View
 from lake_pipeline.formats.export import Unfit, export
+from lake_pipeline.formats.lake_files import Filled
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.origin import Origin
@@ -87,10 +89,16 @@ def transform(task: Render) -> Rendered:
             document = formats.read_document(Path(origin.path), origin.name, origin.options, limit, jolt.read_fraction)
             _write([spec(document, context, task.attributes)], task, done, unwritten)
         else:
-            for chunk in task.origin.chunks(spec.fields):
-                results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
-                _write(results, task, done, unwritten)
-                done.records += len(results)
+            template_for = partial(spec.template, context=context, attributes=task.attributes)
+            for chunk in task.origin.chunks(spec.fields, None if view.route_by else template_for):
+                if isinstance(chunk, Filled):
+                    unwritten.add(_file_for("", task, done), chunk.lines)
+                    done.rows += chunk.records
+                    done.records += chunk.records
+                else:
+                    results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
+                    _write(results, task, done, unwritten)
+                    done.records += len(results)
         unwritten.flush()
     return done
 
@@ -153,9 +161,13 @@ def _write(results: list[Any], task: Render, done: Rendered, unwritten: _Unwritt
     done.rows += len(records)
     for route, group in (_routed(records, view.route_by, results) if view.route_by else {"": records}).items():
         if group:
-            path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
-            _check_routes(len(done.files), view)
-            unwritten.add(path, _encoded(group, results))
+            unwritten.add(_file_for(route, task, done), _encoded(group, results))
+
+
+def _file_for(route: str, task: Render, done: Rendered) -> str:
+    path = done.files.setdefault(route, f"{task.target}.{len(done.files)}.jsonl")
+    _check_routes(len(done.files), task.recipe.view)
+    return path
 
 
 def _encoded(records: list[Any], results: list[Any]) -> bytes:

@@ -1,6 +1,6 @@
 """A compiled spec, and the ways to get one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from lake_pipeline.jolt.explanation import Explanation, Trace
 from lake_pipeline.jolt.reader import Reader
 from lake_pipeline.jolt.syntax import text as spec_text
 from lake_pipeline.jolt.syntax.chain import parse
+from lake_pipeline.jolt.template import is_repeatable, template_of
 from lake_pipeline.jolt.values import Json
 
 Context = dict[str, Json] | None
@@ -72,6 +73,22 @@ class Transform:
                 error.record = record
                 raise
         return results
+
+    def template(
+        self, names: Sequence[str], context: Context = None, attributes: Attributes = None
+    ) -> list[str] | None:
+        """The line that `lines` with `raw` gives for any record of just these fields, if only their values vary in it.
+
+        It is JSON text and field names by turns: `['{"order":', "id", "}\\n"]`. The result is always one object.
+        """
+        if not is_repeatable(self._steps):
+            return None
+        reader, program = next(self._attempts(raw=True))
+        try:
+            self._require(attributes)
+            return template_of(names, reader, lambda records: program.run(records, context, attributes, None, True))
+        except Exception:
+            return None  # `lines` finds another way, or reports it with its record
 
     def explain(self, document: Json, context: Context = None, attributes: Attributes = None) -> Explanation:
         """Run with tracing. A failure is reported in the result, beside the steps that came before it."""

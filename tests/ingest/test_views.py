@@ -246,3 +246,25 @@ def test_a_large_table_is_cut_between_its_records(lake, lake_format):
     load(lake, {"a.csv": "n,text\n" + "".join(f'{n},"{cell}"\n' for n in range(40_000))})
     assert lake.records("views") == [{"n": n, "text": text} for n in range(40_000)]
     assert results(lake)["a.csv"].warning is None
+
+
+@pytest.mark.parametrize("note", ["plain", '"a ""b"",\n\\ \x01é"'])
+@pytest.mark.parametrize("moves", [{"*": "row.&"}, {"@": "row"}, {"note": ["a", "b.c"], "x|ok": "b.&", "#1": "k"}])
+def test_a_table_that_is_only_rearranged_gives_what_its_records_would(lake, moves, note):
+    """A CSV lake file goes through the spec's template; with a Parquet lake, each record goes through the spec."""
+    spec = [*shift(moves), {"operation": "modify-overwrite", "spec": {"from": "${filename}"}}]
+    columns = {"n": "int", "x": "float", "ok": "bool"}
+    configure(lake, spec, feed={"columns": columns})
+    load(lake, {"a.csv": "n,x,ok,note\n" + "".join(f"{n},1e20,true,{note}\n{n},,,\n" for n in range(1500))})
+    [filled] = lake.files("views").values()
+    assert results(lake)["a.csv"].rows == filled.count(b"\n") == 3000
+    configure(lake, spec, feed={"columns": columns, "lake_format": "parquet"}).backfill("f", force=True)
+    assert list(lake.files("views").values()) == [filled]
+
+
+@pytest.mark.parametrize(("note", "number"), [("a: b", b"1e+20"), (": b", b"1e20"), ('"""a"": b"', b"1e20")])
+def test_a_number_is_spelled_the_same_with_and_without_a_template(lake, note, number):
+    configure(lake, feed={"columns": {"x": "float"}})
+    load(lake, {"a.csv": "x,note\n" + f"1e20,{note}\n" * 3000})
+    [lines] = lake.files("views").values()
+    assert lines.count(number) == 3000

@@ -7,13 +7,14 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lake_pipeline.formats.lake_files import Filled, Template
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.tables import arrays
 
 _UNQUOTED = ("int", "float", "bool")
 _NEEDS_NO_ESCAPE = bytes(set(range(32, 256)) - set(b'"\\'))
 _USUAL_ESCAPES = b'\\"\n\r\t'  # the backslash first, since the others add more
-_NAME_BYTES = 4 << 20  # in a chunk; every record repeats the names
+_FIXED_BYTES = 4 << 20  # in a chunk; every record repeats the names, or a template's texts
 
 
 def json_lines(
@@ -21,11 +22,20 @@ def json_lines(
 ) -> Iterator[bytes]:
     """Given `fields`, other columns may be left out."""
     kept = positions(list(types), fields)
-    step = max(1, _NAME_BYTES // sum(len(name) + 4 for name in kept))
+    step = max(1, _FIXED_BYTES // sum(len(name) + 4 for name in kept))
     for batch in batches:
         encode = _by_column if isinstance(batch[-1], pa.Array) else _by_row
         for start in range(0, len(batch[0]), step):
             yield encode({name: batch[at][start : start + step] for name, at in kept.items()}, types)
+
+
+def filled(template: Template, columns: Mapping[str, pa.Array], types: Mapping[str, ColumnType]) -> Iterator[Filled]:
+    """A line for each record, in the template's form."""
+    used = {name: columns[name] for name in template[1::2]}
+    count, step = len(used[template[1]]), max(1, _FIXED_BYTES // sum(map(len, template[::2])))
+    for start in range(0, count, step):
+        part = {name: column[start : start + step] for name, column in used.items()}
+        yield Filled(_lines(template, part, types), min(step, count - start))
 
 
 def positions(names: list[str], fields: Collection[str] | None) -> dict[str, int]:
@@ -46,13 +56,20 @@ def _by_row(columns: dict[str, arrays.Column], types: Mapping[str, ColumnType]) 
 
 
 def _by_column(columns: dict[str, arrays.Column], types: Mapping[str, ColumnType]) -> bytes:
-    parts: list[pa.Array | str] = []
-    before = "{"
-    for name, column in columns.items():
-        values, quote = _values(arrays.texts(column), types[name])
-        parts += [f'{before}"{_escaped_text(name)}":{quote}', values]
-        before = f"{quote},"
-    lines: bytes = arrays.content(arrays.joined(*parts, f"{before[:-1]}}}\n")).to_pybytes()
+    template: Template = []
+    for name in columns:
+        template += [f'{"," if template else "{"}"{_escaped_text(name)}":', name]
+    return _lines([*template, "}\n"], columns, types)
+
+
+def _lines(template: Template, columns: Mapping[str, arrays.Column], types: Mapping[str, ColumnType]) -> bytes:
+    cells = {name: _values(arrays.texts(column), types[name]) for name, column in columns.items()}
+    parts: list[pa.Array | str] = [template[0]]
+    for name, after in zip(template[1::2], template[2::2], strict=True):
+        values, quote = cells[name]
+        parts[-1] += quote
+        parts += [values, quote + after]
+    lines: bytes = arrays.content(arrays.joined(*parts)).to_pybytes()
     return lines
 
 
