@@ -212,7 +212,7 @@ def _check_routes(count: int, view: View) -> None:
 
 def _append(first: str, piece: str) -> None:
     with open(first, "ab") as whole, open(piece, "rb") as source:
-        shutil.copyfileobj(source, whole)
+        shutil.copyfileobj(source, whole, _BUFFER)
     os.unlink(piece)
 
 
