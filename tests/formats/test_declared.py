@@ -1,5 +1,6 @@
 """Declared columns: the spellings of each type, and how a column's spelling is settled."""
 
+import gc
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from lake_pipeline.formats import Rejected
+from lake_pipeline.formats.tables.grid import Row
 from tests.formats.reading import typed
 
 
@@ -81,6 +83,7 @@ def test_spellings(read, kind, written, expected, repeats):
         ("decimal", ["1", "31.01.2026"], ["not a number"]),
         ("decimal", ["1", "５"], ["not a number"]),
         ("int", ["1", "2.5"], ["whole number", "decimal"]),
+        ("int", ["1", "1e-3"], ["whole number"]),
         ("int", ["1", "0x1F"], ["whole number"]),
         ("int", ["1", "9223372036854775808"], ["64 bits"]),
         ("int", ["1", "4.00638E+12"], ["digits are lost"]),
@@ -98,6 +101,7 @@ def test_spellings(read, kind, written, expected, repeats):
         ("date", ["31.01.2026", "31.01.2026 08:30"], ["datetime"]),
         ("date", ["31.01.2026", " 00:00"], ["not a date"]),
         ("datetime", ["2026-01-31 08:30", "2026-01-31 24:30"], ["not a date and time"]),
+        ("datetime", ["2026-01-31 23:59", "2026-01-31 08:60"], ["not a date and time"]),
         ("datetime", ["2026-01-31 08:30:00", "2026-01-31 08:30:60"], ["not a date and time"]),
         ("datetime", ["2026-01-31 08:30", " 08:30"], ["not a date and time"]),
         ("datetime", ["2026-01-31 08:30", "2026-01-31 08:30:00.1234567"], ["microsecond"]),
@@ -107,6 +111,26 @@ def test_spellings(read, kind, written, expected, repeats):
 def test_a_rejection_names_line_column_and_value(rejection, kind, written, words):
     message = rejection(column(written), columns={"x": kind})
     assert all(word in message for word in ["line 3", "'x'", repr(written[1]), *words]), message
+
+
+@pytest.mark.parametrize("before", [3, 300])
+@pytest.mark.parametrize(("kind", "good"), [("int", "1"), ("bool", "yes"), ("date", "31.01.2026")])
+def test_the_first_unreadable_value_is_named(rejection, kind, good, before):
+    message = rejection(column([good] * before + ["zz", good, "a", "zz", good]), columns={"x": kind}, skip_rows=0)
+    assert f"line {before + 2}, column 'x': 'zz'" in message
+
+
+def test_a_file_is_freed_without_the_garbage_collector(convert):
+    def rows_alive():
+        return sum(type(thing) is Row for thing in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = rows_alive()
+        convert(column(["1.234,50", "2,5"]), columns={"x": "decimal"})
+        assert rows_alive() == before
+    finally:
+        gc.enable()
 
 
 def test_a_column_has_one_unit(rejection):

@@ -3,7 +3,7 @@
 Arrow imports pandas as soon as it is handed a Python value, so arrays and scalars are made from buffers here.
 """
 
-from array import array
+import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from itertools import accumulate
@@ -28,7 +28,7 @@ def texts(values: Column) -> pa.Array:
     joined = "".join(values)
     data = joined.encode()
     sizes = map(len, values if len(data) == len(joined) else map(str.encode, values))
-    offsets = array("i", accumulate(sizes, initial=0))
+    offsets = struct.pack(f"{len(values) + 1}i", 0, *accumulate(sizes))
     return pa.Array.from_buffers(TEXT, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
@@ -96,7 +96,7 @@ def first(mask: pa.Array) -> int:
 
 
 class Distinct:
-    """A column's distinct values, so that Python looks at each only once."""
+    """A column's distinct values in the order in which they come, so that Python looks at each only once."""
 
     def __init__(self, column: pa.Array) -> None:
         self._all = column.to_pylist() if len(column) < 200 else None  # too few to be worth Arrow's hashing
@@ -104,6 +104,12 @@ class Distinct:
             encoded = column.dictionary_encode()
             self._indices = encoded.indices
         self.values: list[str] = encoded.dictionary.to_pylist() if self._all is None else list(dict.fromkeys(self._all))
+
+    def first(self, value: str) -> int:
+        """Where the column first has this value."""
+        if self._all is None:
+            return int(self._indices.to_pylist().index(self.values.index(value)))
+        return int(self._all.index(value))
 
     def spread(self, results: Sequence[Any], build: Callable[[Any], pa.Array]) -> pa.Array:
         """A column that has, for each value, its result."""

@@ -1,6 +1,7 @@
 """A file's table: its columns, and its records in batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,9 +37,11 @@ class Table:
     """The declared columns come first, in the feed's order, so that all of its files agree on them."""
 
     def __init__(self, grid: Grid, options: ReadOptions, detected: Detected) -> None:
-        self._options, self._detected = options, detected
+        self._detected = detected
         header = _header(grid, options, detected)
         self._body = Body(grid, header, options, detected)
+        # Not a method: the declared columns keep it, and that cycle would leave each file to the garbage collector.
+        self._batches = partial(_batches, self._body, options.null_values)
         names = column_names(header.cells) if header.number else names_without_header(len(header.cells), options)
         self._positions = declared_positions(names, options, grid.place(header.number or grid.head[0].number))
         left_out = {*self._positions.values(), *self._unnamed_and_empty(header)}
@@ -83,19 +86,6 @@ class Table:
             if len(settled) == 1:
                 setattr(self._detected, option, settled.pop())
 
-    def _batches(self) -> Iterator[Batch]:
-        if not self._options.null_values:
-            return self._body.batches()
-        nulls = arrays.texts([text.strip() for text in self._options.null_values])
-
-        def emptied(column: pa.Array) -> pa.Array:
-            return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(column), nulls), arrays.scalar(""), column)
-
-        return (
-            Batch([emptied(arrays.texts(column)) for column in batch.columns], batch.block)
-            for batch in self._body.batches()
-        )
-
     def _unnamed_and_empty(self, header: Row) -> set[int]:
         empty = {index for index, cell in enumerate(header.cells) if not cell.strip()} if header.number else set()
         for batch in self._body.batches() if empty else ():
@@ -105,6 +95,17 @@ class Table:
             if not empty:
                 break
         return empty
+
+
+def _batches(body: Body, null_values: Sequence[str]) -> Iterator[Batch]:
+    if not null_values:
+        return body.batches()
+    nulls = arrays.texts([text.strip() for text in null_values])
+
+    def emptied(column: pa.Array) -> pa.Array:
+        return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(column), nulls), arrays.scalar(""), column)
+
+    return (Batch([emptied(arrays.texts(column)) for column in batch.columns], batch.block) for batch in body.batches())
 
 
 def _header(grid: Grid, options: ReadOptions, detected: Detected) -> Row:

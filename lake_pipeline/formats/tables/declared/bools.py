@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from lake_pipeline.formats.tables import arrays
 from lake_pipeline.formats.tables.declared.reading import Reading, each
 
 _TRUE = "true t yes y 1 1.0 x on ja j wahr да д истина oui vrai si sí sì tak ano"
@@ -10,7 +11,7 @@ _WORDS = {"": ""} | dict.fromkeys(_TRUE.split(), "true") | dict.fromkeys(_FALSE.
 
 
 def read_bools(column: pa.Array, spelling: None) -> Reading:
-    return Reading(each(column, _bool))
+    return Reading(each(arrays.Distinct(column), _bool))
 
 
 def _bool(text: str) -> str:

@@ -65,7 +65,7 @@ class DeclaredColumn:
         if len(self._units) > 1:
             mixed = " and ".join(sorted(self._units))
             raise Rejected(f"column {shown(self._name)} mixes {mixed}; declare it as string in `columns` to keep them")
-        if pa.types.is_integer(self.type):
+        if pa.types.is_integer(self.type) and not reading.fits_int:
             self._cast(
                 reading.texts, batch, "is not a whole number of 64 bits; declare the column as decimal or string"
             )
@@ -91,17 +91,17 @@ class DeclaredColumn:
     def _readings(self, batch: Batch) -> list[Reading]:
         """The batch under each spelling that is still possible. If only one can read it, that settles the column."""
         readings: dict[Spelling, Reading] = {}
-        faults: list[Unreadable] = []
+        furthest_fault = 0  # only its index: a kept exception and this frame would hold each other
         for spelling in _SPELLINGS[self.option] if self.spelling is None else [self.spelling]:
             try:
                 readings[spelling] = reading = self._read(batch, spelling)
             except Unreadable as fault:
-                faults.append(fault)
+                furthest_fault = max(furthest_fault, fault.index)
                 continue
             if not reading.spelled:
                 return [reading]
         if not readings:
-            raise self._unreadable(batch, max(fault.index for fault in faults))
+            raise self._unreadable(batch, furthest_fault)
         if len(readings) == 1:
             [self.spelling] = readings
         return list(readings.values())
@@ -114,7 +114,7 @@ class DeclaredColumn:
         exact = arrays.flags([type(values[self._position]) is float for values in batch.block.stored()])
         typed = read(pc.if_else(exact, arrays.scalar(""), column), spelling)
         stored = read(pc.if_else(exact, column, arrays.scalar("")), ".")
-        return typed._replace(texts=pc.if_else(exact, stored.texts, typed.texts))
+        return Reading(pc.if_else(exact, stored.texts, typed.texts), typed.spelled, typed.units)
 
     def _settle_from_whole_file(self, batch: Batch, one: Reading, other: Reading) -> None:
         whole, has_small = list(_SPELLINGS[self.option]), False

@@ -54,20 +54,22 @@ _DAY_AND_TIME = r"(?s)\A(?P<day>.*?)(?:(?:T|,? +)(?P<time>[0-9][0-9]?:[0-9][0-9]
 _COMPACT = re.compile(r"(\d{8})[T _]?(\d\d)(\d\d)(\d\d)(Z?)")
 _split = re.compile(_DAY_AND_TIME.replace(r"\z", r"\Z")).match
 _PLAIN_TIME = re.compile(r"(?<=9)[T ](99:99(?::99)?)((?:(?<=:99:99)[.,]9+)?(?:Z|[-+]99:?99)?)\Z")
-_DAY_OR_MONTH_FIRST = re.compile(r"\s*99?[-/]9")
+_CLOCKS = re.compile(rb"(?:(?:[01].|2[0-3]):[0-5].(?::[0-5].)?+)*+")  # end to end, and known to have digits
+_DAY_OR_MONTH_FIRST = re.compile(r"\s*[0-9][0-9]?[-/][0-9]")
 _LONGEST = 80
 
 ZONED = "times with a UTC offset"
 
 
 def read_dates(column: pa.Array, day_first: bool) -> Reading:
-    return Reading(each(column, partial(_date, day_first=day_first)), spelled=_has_order(column))
+    written = arrays.Distinct(column)
+    return Reading(each(written, partial(_date, day_first)), any(map(_DAY_OR_MONTH_FIRST.match, written.values)))
 
 
 def read_datetimes(column: pa.Array, day_first: bool) -> Reading:
     """ISO times; an offset from UTC stays as it is."""
     written_days, times = _cut_by_shape(column) or _cut_by_value(column)
-    days = each(written_days, partial(_date, day_first=day_first))
+    days, spelled, *_ = read_dates(written_days, day_first)
     empty = arrays.is_empty(days)
     texts = arrays.joined(days, times, separator="T")
     if empty.true_count:
@@ -79,7 +81,7 @@ def read_datetimes(column: pa.Array, day_first: bool) -> Reading:
     if b"+" in written or b"-" in written:
         zoned = pc.and_not(pc.or_(pc.match_substring(times, "+"), pc.match_substring(times, "-")), empty).true_count
     units = {ZONED: zoned, "times without one": len(column) - empty.true_count - zoned}
-    return Reading(texts, _has_order(written_days), frozenset(unit for unit in units if units[unit]))
+    return Reading(texts, spelled, frozenset(unit for unit in units if units[unit]))
 
 
 def _cut_by_shape(column: pa.Array) -> tuple[pa.Array, pa.Array] | None:
@@ -89,20 +91,19 @@ def _cut_by_shape(column: pa.Array) -> tuple[pa.Array, pa.Array] | None:
         return None
     clock_length, rest_length = found
     length = clock_length + rest_length
+    binary = column.view(pa.binary())
 
     def part(start: int, stop: int) -> pa.Array:
-        return pc.binary_slice(column.view(pa.binary()), start, stop or 1 << 30).view(arrays.TEXT)
+        return pc.binary_slice(binary, start, stop or 1 << 30).view(arrays.TEXT)
 
     clocks = part(-length, -rest_length)
+    if not _CLOCKS.fullmatch(arrays.content(clocks).to_pybytes()):
+        return None
     if clock_length == len("00:00"):
         clocks = arrays.joined(clocks, ":00")
-    try:
-        checked = pc.if_else(arrays.is_empty(column), arrays.NULL, arrays.joined("2000-01-01T", clocks))
-        checked.cast(pa.timestamp("s"))
-    except pa.ArrowInvalid:
-        return None
     if rest_length:
-        clocks = arrays.joined(clocks, each(part(-rest_length, 0), lambda rest: _time(f"00:00:00{rest}")[8:]))
+        rests = arrays.Distinct(part(-rest_length, 0))
+        clocks = arrays.joined(clocks, each(rests, lambda rest: _time(f"00:00:00{rest}")[8:]))
     return part(0, -length - 1), clocks
 
 
@@ -110,15 +111,10 @@ def _cut_by_value(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     if b":" not in arrays.content(column).to_pybytes():
         column = arrays.mapped(column, lambda text: _COMPACT.sub(r"\1T\2:\3:\4\5", text))
     parts = pc.extract_regex(column, _DAY_AND_TIME)
-    return parts.field("day"), each(parts.field("time"), _time)
+    return parts.field("day"), each(arrays.Distinct(parts.field("time")), _time)
 
 
-def _has_order(days: pa.Array) -> bool:
-    written = arrays.content(days).to_pybytes()
-    return (b"/" in written or b"-" in written) and any(map(_DAY_OR_MONTH_FIRST.match, arrays.shapes(days).values))
-
-
-def _date(text: str, day_first: bool) -> str:
+def _date(day_first: bool, text: str) -> str:
     if len(text) > _LONGEST and len(text := text.strip()) > _LONGEST:
         raise ValueError
     return _short_date(text, day_first)

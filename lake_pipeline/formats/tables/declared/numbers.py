@@ -20,6 +20,7 @@ _CURRENCY = r"[€$£¥₽₹₴]|EUR|USD|GBP|CHF|RUB|PLN|CZK|zł|Kč|kr|Ft|ру
 _AROUND_DIGITS = re.compile(rf"(?P<sign>[-+−–]?|\(\))(?P<currency>{_CURRENCY}|)|({_CURRENCY})(?P<late>[-+−–]|\(\))")
 _PARTS = re.compile(r"([^9.,]*)([9.,](?:.*9)?)([^9.,]*)", re.DOTALL)
 _EXPONENT = re.compile(r"\s*[-+]?[0-9]+(?:([.,])[0-9]+)?[eE][-+]?[0-9]{1,3}\s*")
+_INT_DIGITS = 18  # any number of so many fits 64 bits
 _LONGEST = 1_100  # the smallest float, written out, fits
 
 
@@ -36,7 +37,7 @@ def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Rea
         return read_decimals(pc.replace_substring(column, "руб.", "руб "), mark, exact_digits)
     spelled = any("." in shape or "," in shape for shape in shapes)
     if any("9e" in shape or "9E" in shape for shape in shapes):
-        column = each(column, partial(_without_exponent, mark=mark, exact_digits=exact_digits))
+        column = each(arrays.Distinct(column), partial(_without_exponent, mark=mark, exact_digits=exact_digits))
         shapes = (distinct := arrays.shapes(column)).values
 
     def where(flags: list[bool]) -> pa.Array:
@@ -44,9 +45,10 @@ def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Rea
 
     found = [_form(shape, mark) if len(shape) < _LONGEST else None for shape in shapes]
     if None in found:
-        raise Unreadable(arrays.first(where([form is None for form in found])))
+        raise Unreadable(distinct.first(shapes[found.index(None)]))
+    characters, longest = set("".join(shapes)), max(map(len, shapes), default=0)
     forms = [form for form in found if form]
-    for character in sorted(set("".join(shapes)) - {"9", mark}):
+    for character in sorted(characters - {"9", mark}):
         column = pc.replace_substring(column, character, "")
     if spelled and mark == ",":
         column = arrays.translated(column, _TO_POINT)
@@ -61,7 +63,8 @@ def read_decimals(column: pa.Array, mark: str, exact_digits: bool = True) -> Rea
         column = _prefixed("0", trimmed, lacks_zero)
     if any(form.negative for form in forms):
         column = _prefixed("-", column, where([form.negative for form in forms]))
-    return Reading(column, spelled, frozenset(form.currency for form in forms if form.currency))
+    currencies = frozenset(form.currency for form in forms if form.currency)
+    return Reading(column, spelled, currencies, fits_int=mark not in characters and longest <= _INT_DIGITS)
 
 
 def read_ints(column: pa.Array, mark: str) -> Reading:

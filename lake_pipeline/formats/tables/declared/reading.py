@@ -12,6 +12,7 @@ class Reading(NamedTuple):
     texts: pa.Array
     spelled: bool = False  # the other decimal mark or date order might read it differently
     units: frozenset[str] = frozenset()  # what the values are in, of which a column has only one
+    fits_int: bool = False  # no value has a fraction or too many digits, so no cast need check that
 
 
 class Unreadable(Exception):
@@ -19,16 +20,16 @@ class Unreadable(Exception):
         self.index, self.cause = index, cause
 
 
-def each(column: pa.Array, read: Callable[[str], str]) -> pa.Array:
+def each(column: arrays.Distinct, read: Callable[[str], str]) -> pa.Array:
     """Reads each distinct value with a function that raises ValueError for a bad one."""
     try:
-        return arrays.mapped(column, read)
+        return column.spread(list(map(read, column.values)), arrays.texts)
     except ValueError:
-        for index, value in enumerate(column.to_pylist()):
+        for value in column.values:
             try:
                 read(value)
             except ValueError as error:
-                raise Unreadable(index, str(error)) from None
+                raise Unreadable(column.first(value), str(error)) from None
         raise
 
 
