@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -13,7 +13,8 @@ from lake_pipeline.formats.options import ReadOptions
 HEAD_ROWS = 120
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     """A row with at least one filled cell."""
 
     number: int

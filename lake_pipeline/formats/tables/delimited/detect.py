@@ -18,12 +18,12 @@ _OTHER_FORMAT = re.compile(
 _PROSE_COMMA = re.compile(r", |(?<=\d),(?=\d)")
 
 
-class _Trial:
+class Trial:
     """The sample as one delimiter reads it."""
 
-    def __init__(self, dialect: Dialect, sample: str, first_line: int, options: ReadOptions) -> None:
+    def __init__(self, dialect: Dialect, sample: bytes, first_line: int, options: ReadOptions) -> None:
         self.dialect, self._sample, self._options = dialect, sample, options
-        rows = dialect.rows(sample.encode(), first_line)
+        rows = dialect.rows(sample, first_line)
         if options.header_row:
             rows = (row for row in rows if row.number >= options.header_row)
         self.rows = list(islice(rows, HEAD_ROWS))
@@ -47,10 +47,14 @@ class _Trial:
     def has_names(self) -> bool:
         return not any(cell[0].isdigit() for cell in self.header.filled)
 
+    @cached_property
+    def rest(self) -> bytes:
+        """What follows the whole records with sound quotes."""
+        return self._sample[self.dialect.end_of_records(self._sample) :]
+
     @property
     def has_sound_quotes(self) -> bool:
-        data = self._sample.encode() if '"' in self._sample else b""
-        return not data or self.dialect.stray_quote(data[self.dialect.end_of_records(data) :]) is None
+        return not self.rest or self.dialect.stray_quote(self.rest) is None
 
     @property
     def is_convincing(self) -> bool:
@@ -60,7 +64,7 @@ class _Trial:
     def is_plainly_right(self) -> bool:
         return _is_steady(self.rows) and not _commas_part_more(self.rows[0]) and self.has_sound_quotes
 
-    def merit(self, rivals: list["_Trial"]) -> tuple[float, ...]:
+    def merit(self, rivals: list["Trial"]) -> tuple[float, ...]:
         unsplit = {row.number for row in self.rows if len(row.cells) == 1}
         misses_a_header = any(rival.is_convincing and rival.header.number in unsplit for rival in rivals)
         is_unlikely_in_text = self.dialect.delimiter != "," and self.has_names and not _commas_part_more(self.header)
@@ -74,27 +78,28 @@ class _Trial:
         )
 
 
-def detect_dialect(sample: str, first_line: int, options: ReadOptions, stated: str | None) -> tuple[Dialect, list[Row]]:
-    """The dialect, and the sample's first rows in it. `stated` is the delimiter that the feed or the file names."""
+def detect_dialect(sample: bytes, first_line: int, options: ReadOptions, stated: str | None) -> Trial:
+    """The sample in the dialect that fits it. `stated` is the delimiter that the feed or the file names."""
+    text = sample.decode()
     if not options.delimiter:
-        _refuse_other_format(sample)
-    best = _best_trial(sample, first_line, options, stated)
+        _refuse_other_format(text)
+    best = _best_trial(sample, text, first_line, options, stated)
     if best.dialect.delimiter in ",;" and _has_space_after_every_delimiter(best.rows):
-        best = _Trial(best.dialect._replace(spaced=True), sample, first_line, options)
-    return best.dialect, best.rows
+        best = Trial(best.dialect._replace(spaced=True), sample, first_line, options)
+    return best
 
 
-def _best_trial(sample: str, first_line: int, options: ReadOptions, stated: str | None) -> _Trial:
-    trials: list[_Trial] = []
-    for delimiter in stated or filter(sample.__contains__, _DELIMITERS):
-        dialect = Dialect(delimiter, options.quoting, options.quoting and _is_spaced(sample, delimiter))
-        trial = _Trial(dialect, sample, first_line, options)
+def _best_trial(sample: bytes, text: str, first_line: int, options: ReadOptions, stated: str | None) -> Trial:
+    trials: list[Trial] = []
+    for delimiter in stated or filter(text.__contains__, _DELIMITERS):
+        dialect = Dialect(delimiter, options.quoting, options.quoting and _is_spaced(text, delimiter))
+        trial = Trial(dialect, sample, first_line, options)
         if stated or (trial.is_plainly_right() and all(earlier.fit < 0.7 for earlier in trials)):
             return trial
         if not trial.rows:  # nothing but delimiters
             return trial
         trials.append(trial)
-    single = _Trial(Dialect(NO_DELIMITER, options.quoting), sample, first_line, options)
+    single = Trial(Dialect(NO_DELIMITER, options.quoting), sample, first_line, options)
     best = max(trials, key=lambda trial: trial.merit(trials), default=None)
     if best and not _is_single_column(best, single.rows, options):
         return best
@@ -112,7 +117,7 @@ def _has_space_after_every_delimiter(rows: list[Row]) -> bool:
 
 def _is_spaced(sample: str, delimiter: str) -> bool:
     """Whether quoted cells follow their delimiter after a space, as in `1, "Smith, J."`."""
-    if f'{delimiter} "' not in sample or delimiter == " ":
+    if '"' not in sample or f'{delimiter} "' not in sample or delimiter == " ":
         return False
     ends = re.escape(delimiter) + r"\r\n"
     outside_quotes = re.sub(rf'(?<![^{ends}])"[^"]*+(?:""[^"]*+)*+"', "x", sample)
@@ -132,7 +137,7 @@ def _commas_part_more(header: Row) -> bool:
     return "," in text and _PROSE_COMMA.sub("", text).count(",") >= len(header.cells)
 
 
-def _is_single_column(best: _Trial, lines: list[Row], options: ReadOptions) -> bool:
+def _is_single_column(best: Trial, lines: list[Row], options: ReadOptions) -> bool:
     """Whether the best delimiter is only something that the values of one column hold."""
     header, at = best.header, best.header_at
     if len(header.cells) == 1:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy
@@ -17,6 +18,7 @@ from lake_pipeline.formats.tables.grid import Row
 
 NO_DELIMITER = "\x1e"  # for a single column
 SMALL_BYTES = 20_000  # below this, setting Arrow up costs more than it saves
+_TINY_BYTES = 5_000  # and below this, so does NumPy
 
 csv.field_size_limit(2**31 - 1)  # `max_record_mb` is the limit
 
@@ -27,17 +29,23 @@ class Dialect(NamedTuple):
     spaced: bool = False  # a space follows each delimiter, and is no part of the cell
 
     def rows(self, data: bytes, first_line: int) -> Iterator[Row]:
+        number, after_gap = first_line, False
+        for lines_read, cells in self._cells(data):
+            if filled := cells and (cells[0].strip() or "".join(cells).strip()):
+                yield Row(number, cells, after_gap)
+            number, after_gap = first_line + lines_read, not filled
+
+    def _cells(self, data: bytes) -> Iterator[tuple[int, list[str]]]:
+        """Each record's cells, after the number of lines up to its end."""
+        if not self.spaced and b'"' not in data:  # twice as quick as the csv module
+            return enumerate(map(str.split, map(bytes.decode, data.splitlines()), repeat(self.delimiter)), 1)
         reader = csv.reader(
             map(bytes.decode, data.splitlines(keepends=True)),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
         )
-        number, after_gap = first_line, False
-        for cells in reader:
-            if filled := cells and (cells[0].strip() or "".join(cells).strip()):
-                yield tuple.__new__(Row, (number, cells, after_gap, ()))  # twice as quick as Row(...)
-            number, after_gap = first_line + reader.line_num, not filled
+        return ((reader.line_num, cells) for cells in reader)
 
     def columns(self, records: bytes, width: int, only: Sequence[int] = ()) -> list[pa.Array] | None:
         """The records by column, all or `only` some, or None if one of them is not `width` wide."""
@@ -83,6 +91,8 @@ class Dialect(NamedTuple):
     def end_of_records(self, lines: bytes) -> int:
         """How far `lines` are whole records with sound quotes."""
         if not self.quoting or b'"' not in lines:
+            return len(lines)
+        if _TINY_BYTES < len(lines) <= SMALL_BYTES and _quotes_enclose(memoryview(lines), self.delimiter):
             return len(lines)
         if len(lines) > SMALL_BYTES and (end := _even_quotes(lines)):
             if _quotes_enclose(memoryview(lines)[:end], self.delimiter):

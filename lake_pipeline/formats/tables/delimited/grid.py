@@ -70,11 +70,13 @@ class DelimitedGrid(Grid):
         self._skipped_bytes, self._first_line = (sep_line.end(), 2) if sep_line else (0, 1)
         sample = sample[self._skipped_bytes :]
         stated = options.delimiter or (sep_line[1].decode() if sep_line else None)
-        self._dialect, rows = detect_dialect(sample.decode(), self._first_line, options, stated)
+        trial = detect_dialect(sample, self._first_line, options, stated)
+        self._dialect = trial.dialect
         self._only_block: Block | None = None
-        if is_all and len(rows) < HEAD_ROWS and self._dialect.end_of_records(sample) == len(sample):
+        self._first_block: Block | None = None
+        if is_all and len(trial.rows) < HEAD_ROWS and not trial.rest:
             self._only_block = _Records(sample, self._first_line, self._dialect)
-            self._only_block.rows = self.head = rows
+            self._only_block.rows = self.head = trial.rows
         detected.encoding = self._text.encoding
         detected.delimiter = None if self._dialect.delimiter == NO_DELIMITER else self._dialect.delimiter
         if options.delimiter and self.head:
@@ -96,7 +98,10 @@ class DelimitedGrid(Grid):
             end = self._dialect.end_of_records(data)
             records, rest = data[:end], data[end:]
             if records:
-                yield _Records(records, line, self._dialect)
+                block: Block = _Records(records, line, self._dialect)
+                if line == self._first_line:  # kept, so that `head` and the body parse it only once
+                    block = self._first_block = self._first_block or block
+                yield block
                 line += count_lines(records)
             if rest:
                 self._refuse_stray_quote(rest, line)
