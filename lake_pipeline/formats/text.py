@@ -19,7 +19,12 @@ _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _IN_TEXT = b"\x01\t\n\f\r" + bytes(range(0x1A, 256))
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # KÖLN in cp850 and Poznań in cp1250, which are K™LN and Poznañ in cp1252.
-_TELLTALES = {"cp850": re.compile(rb"[A-Z][\x99\x9a][A-Z]"), "cp1250": re.compile(rb"[a-z]\xf1(?:[cs ]|$)")}
+# Each pattern starts with its rare byte, which `re` finds quickly.
+_TELLTALES = {
+    "cp850": re.compile(rb"[\x99\x9a](?<=[A-Z].)[A-Z]"),
+    "cp1250": re.compile(rb"\xf1(?<=[a-z].)(?:[cs ]|$)"),
+}
+_WIDE = re.compile(rb"\0?([^\0]\0){3}")
 _OFTEN_MISTAKEN = set("øñõ’–€£®°µ")
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 
@@ -94,11 +99,11 @@ def _sample(source: Source) -> bytes:
     first_line = source.head[:500].splitlines()[0]
     text = b"\n".join([first_line if first_line.isascii() else b"", *lines[:2000]])
     words = b" ".join([*dict.fromkeys(text.translate(_ONLY_WORDS).split()), b""])
-    return words if _accented_words(words) else text  # a lone sign means nothing without its figures
+    return words if any(_accented_words(words)) else text  # a lone sign means nothing without its figures
 
 
-def _accented_words(text: bytes) -> list[bytes]:
-    return [word for word in filterfalse(bytes.isascii, text.translate(_ONLY_WORDS).split()) if len(word) > 1]
+def _accented_words(text: bytes) -> Iterator[bytes]:
+    return (word for word in filterfalse(bytes.isascii, text.translate(_ONLY_WORDS).split()) if len(word) > 1)
 
 
 def _detect(sample: bytes) -> str:
@@ -118,7 +123,7 @@ def _detect(sample: bytes) -> str:
 
 def _rival(sample: bytes, verdict: str) -> str | None:
     """The code page that this verdict is known to be mistaken for, on text like this."""
-    words = _accented_words(sample)
+    words = list(_accented_words(sample))
     if verdict == "koi8-r":  # cp1251 in capitals has the same bytes as KOI8-R in small letters
         return "cp1251"
     if verdict in ("cp1251", "cp866"):
@@ -146,7 +151,7 @@ def _refuse_ambiguity(sample: bytes, one: str, other: str) -> None:
 
 def _refuse_garbling(sample: bytes, encoding: str) -> None:
     """A code page takes any bytes, so strict decoding would not notice that the text is Unicode, or mostly so."""
-    is_wide = sample.startswith(_UTF16_MARKS) or bool(re.match(rb"\0?([^\0]\0){3}", sample))
+    is_wide = sample.startswith(_UTF16_MARKS) or bool(_WIDE.match(sample))
     if is_wide and not encoding.startswith(("utf-16", "utf-32")):
         raise Rejected(f"the text is utf-16 and would be garbled as {encoding}; set `encoding`")
     if not encoding.startswith(("cp12", "cp8", "iso8859", "koi8", "mac-")):

@@ -20,14 +20,15 @@ from lake_pipeline.formats.tables.table import Table
 Batch = TypeVar("Batch")
 
 _BATCHES_WITHOUT_THREAD = 4
+_BUFFER_BYTES = 1 << 16  # a small file takes a single write
 _ROW_GROUP_BYTES = 6 << 20
 
 
 def write_csv(table: Table, target: Path) -> int:
     """UTF-8 with a header, commas and LF, and quotes only where a cell needs them. Returns its checksum."""
-    with open(target, "wb") as file:
+    with open(target, "wb", _BUFFER_BYTES) as file:
         output = Summing(file)
-        output.write(_csv_lines([[name] for name in beside_partition(table.types)]))
+        output.write(csv_text.lines([[name] for name in csv_text.quoted(beside_partition(table.types))]).encode())
         _while_reading_on(table.texts(), lambda columns: output.write(_csv_lines(columns)))
     return output.checksum
 
