@@ -1,5 +1,6 @@
 import pytest
 
+from lake_pipeline.catalog import shelf
 from lake_pipeline.ingest.workers import Workers
 from tests.support.lake import Lake
 
@@ -10,6 +11,12 @@ pytest_plugins = ["tests.support.azurite", "tests.support.browser"]
 def workers():
     with Workers() as shared:
         yield shared
+
+
+@pytest.fixture(autouse=True)
+def small_shelves(monkeypatch):
+    """Two files are then kept as thousands are. Commands that a test starts have the usual size."""
+    monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 1)
 
 
 @pytest.fixture

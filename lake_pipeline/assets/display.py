@@ -1,14 +1,18 @@
 """What the UI shows for a day: numbers that it plots, and tables, whose cells it shows as plain text."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nlargest
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import dagster as dg
 
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger
+from lake_pipeline.catalog.shelf import Shelf
+from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger, ViewResult
 from lake_pipeline.config.model import Feed
 from lake_pipeline.formats import TABLES
 from lake_pipeline.storage import Account
@@ -38,64 +42,71 @@ def kind_of(place: Path | Account) -> str:
     return "azure" if isinstance(place, Account) else "file"
 
 
-def archive(copies: Sequence[Archived]) -> Metadata:
-    newest = [{"file": copy.name, "archive_path": copy.path} for copy in _last(copies)]
+def archive(copies: Shelf[Archived]) -> Metadata:
+    newest = [{"file": copy.name, "archive_path": copy.path} for copy in nlargest(_MOST_ROWS, copies.values())]
     return {"files": len(copies)} | _titled("copies", newest, len(copies))
 
 
 def lake(ledger: Ledger, feed: Feed) -> Metadata:
-    found = ledger.deliveries()
-    loaded = [delivery for delivery in found if delivery.status == "loaded"]
-    columns = {name: None for delivery in loaded for name in delivery.columns}
-    is_table = any(delivery.format in TABLES for delivery in loaded)
+    shown, columns, is_table = deliveries(ledger), dict[str, None](), False
+    loaded = (delivery for delivery in ledger.deliveries() if delivery.status == "loaded")
+    for (format, names), _ in groupby(loaded, lambda delivery: (delivery.format, delivery.columns)):
+        is_table |= format in TABLES
+        columns |= dict.fromkeys(names if len(columns) < _MOST_COLUMNS else ())
     types = {name: feed.columns.get(name, "string") if is_table else "json" for name in columns}
-    return deliveries(found) | _contents(types, ledger.preview if loaded else [], sum(d.rows or 0 for d in loaded))
+    return shown | _contents(types, ledger.preview if shown["files"] else [], shown["rows"])
 
 
-def deliveries(found: Sequence[Delivery]) -> Metadata:
-    loaded = [delivery for delivery in found if delivery.status == "loaded"]
-    numbers = {
-        "files": len(loaded),
-        "rows": sum(delivery.rows or 0 for delivery in loaded),
-        "bytes": sum(delivery.size_bytes for delivery in loaded),
-        "rejected": sum(delivery.status == "rejected" for delivery in found),
-    }
-    troubled_first = _last(sorted(found, key=lambda delivery: (bool(delivery.error), bool(delivery.warnings))))
+def deliveries(ledger: Ledger) -> Metadata:
+    numbers, listed = dict.fromkeys(["files", "rows", "bytes", "rejected"], 0), _TroubledFirst[Delivery]()
+    for delivery in ledger.deliveries():
+        if delivery.status == "loaded":
+            numbers["files"] += 1
+            numbers["rows"] += delivery.rows or 0
+            numbers["bytes"] += delivery.size_bytes
+        numbers["rejected"] += delivery.status == "rejected"
+        listed.add(delivery, delivery.error, delivery.warnings)
     rows: list[Row] = [
         {"file": d.source_name, "status": d.status, "rows": d.rows, "bytes": d.size_bytes, "note": d.note()}
-        for d in troubled_first
+        for d in listed
     ]
-    return numbers | _titled("deliveries", rows, len(found))
+    return numbers | _titled("deliveries", rows, len(ledger.files))
 
 
 def view(ledger: ViewLedger) -> Metadata:
-    results = list(ledger.files.values())
-    numbers = {
-        "files": sum(len(result.paths) for result in results),
-        "rows": sum(result.rows for result in results),
-        "bytes": sum(result.size_bytes for result in results),
-        "dropped": sum(result.dropped for result in results),
-        "failed": sum(result.error is not None for result in results),
-    }
-    troubled_first = _last(sorted(results, key=lambda result: (bool(result.error), bool(result.warning))))
+    numbers, listed = dict.fromkeys(["files", "rows", "bytes", "dropped", "failed"], 0), _TroubledFirst[ViewResult]()
+    for result in ledger.files.values():
+        numbers["files"] += len(result.paths)
+        numbers["rows"] += result.rows
+        numbers["bytes"] += result.size_bytes
+        numbers["dropped"] += result.dropped
+        numbers["failed"] += result.error is not None
+        listed.add(result, result.error, result.warning)
     rows: list[Row] = [
-        {"file": r.source_name, "rows": r.rows, "dropped": r.dropped, "note": r.error or r.warning}
-        for r in troubled_first
+        {"file": r.source_name, "rows": r.rows, "dropped": r.dropped, "note": r.error or r.warning} for r in listed
     ]
     preview = ledger.preview if numbers["rows"] else []
     types = {name: "json" for row in preview for name in row}
-    return numbers | _titled("deliveries", rows, len(results)) | _contents(types, preview, numbers["rows"])
+    return numbers | _titled("deliveries", rows, len(ledger.files)) | _contents(types, preview, numbers["rows"])
+
+
+class _TroubledFirst(Generic[Item]):
+    """As many items as a table shows: errors, then warnings, then the rest, each from the last one added."""
+
+    def __init__(self) -> None:
+        self._kinds = [deque[Item](maxlen=_MOST_ROWS) for _ in range(3)]
+
+    def add(self, item: Item, error: object, warning: object) -> None:
+        self._kinds[0 if error else 1 if warning else 2].appendleft(item)
+
+    def __iter__(self) -> Iterator[Item]:
+        return islice(chain(*self._kinds), _MOST_ROWS)
 
 
 def _contents(types: Mapping[str, str], preview: Preview, rows: int) -> Metadata:
     columns = [dg.TableColumn(name, kind) for name, kind in list(types.items())[:_MOST_COLUMNS]]
     schema = {"dagster/column_schema": dg.TableSchema(columns)} if columns else {}
     return {"dagster/partition_row_count": rows} | schema | _titled("preview", preview)
-
-
-def _last(items: Sequence[Item]) -> Iterator[Item]:
-    """As many as a table shows, from the end."""
-    return reversed(items[-_MOST_ROWS:])
 
 
 def _titled(title: str, rows: Sequence[Row], total: int = 0) -> Metadata:

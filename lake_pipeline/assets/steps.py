@@ -86,8 +86,8 @@ def _lake(session: Session, days: Days) -> Outcomes:
 
 
 def _metadata(session: Session, days: Days) -> Outcomes:
-    for day, found in publish_days(session, days):
-        yield day, Outcome(display.deliveries(found))
+    for day, ledger in publish_days(session, days):
+        yield day, Outcome(display.deliveries(ledger))
 
 
 def _view(config: Config, feed: str, name: str, daily: DailyAssets) -> dg.AssetsDefinition:

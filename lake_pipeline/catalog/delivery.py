@@ -10,7 +10,6 @@ import msgspec
 
 FORMAT_VERSION = 1
 _NAMESPACE = uuid.UUID("6c616b65-7069-5065-8c69-6e6566696c65")
-_OFTEN_ALIKE = ("feed", "partition_date", "registered_at", "warnings", "format", "encoding", "columns", "run_id")
 
 Status = Literal["loaded", "rejected", "superseded"]
 
@@ -43,12 +42,6 @@ class Delivery(msgspec.Struct, kw_only=True, gc=False):
     def note(self) -> str:
         """What went wrong or is worth knowing, for a place that names the file already."""
         return "; ".join(filter(None, [(self.error or "").removeprefix(f"{self.source_name}: "), *self.warnings]))
-
-    def share_with(self, other: "Delivery") -> None:
-        """Hold equal values once: they are most of the memory of a day of many files."""
-        for name in _OFTEN_ALIKE:
-            if getattr(self, name) == (value := getattr(other, name)):
-                setattr(self, name, value)
 
 
 def file_id(container: str, day: date, name: str, sha256: str) -> str:

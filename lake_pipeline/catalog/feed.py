@@ -1,5 +1,7 @@
 """One feed's three stores, and reading what they hold. Nothing here writes."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 
@@ -8,6 +10,7 @@ import msgspec
 from lake_pipeline.catalog import pages, paths
 from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
 from lake_pipeline.config.model import Config
 from lake_pipeline.storage import StorageError, Store, open_store
@@ -37,9 +40,13 @@ class FeedCatalog:
     def lake(self) -> Store:
         return open_store(self.config.storage.lake, None)
 
-    def archived(self, day: date) -> list[Archived]:
-        """The day's archive copies, oldest first."""
-        return sorted(filter(None, map(Archived.parse, self.archive.list(paths.archive_folder(day)))))
+    def archived(self, day: date) -> Iterator[Archived]:
+        """The day's archive copies, in any order."""
+        return filter(None, map(Archived.parse, self.archive.walk(paths.archive_folder(day))))
+
+    def present(self, folder: str) -> Shelf[bool]:
+        """The files in a folder of the lake, but for those with a name that cannot be ours."""
+        return Shelf.of_keys(filter(str.isprintable, self.lake.walk(folder)))
 
     def archive_path(self, copy: Archived) -> str:
         return f"{self.container}/{copy.path}"
@@ -54,23 +61,23 @@ class FeedCatalog:
         return self._read_state(self.paths.queue(), Queue) or Queue()
 
     def ledger(self, day: date) -> Ledger:
-        try:
-            stored = self._read_state(self.paths.ledger(day), Ledger)
-            return stored or Ledger({row.file_id: Made(row) for row in self.table(day)})
-        except DamagedTable:
-            return Ledger()
+        if not (ledger := self._read_state(self.paths.ledger(day), Ledger)):
+            ledger = Ledger()
+            with suppress(DamagedTable):
+                ledger.files.update((row.file_id, Made(row)) for row in self.table(day))
+        return ledger
 
     def view_ledger(self, view: str, day: date) -> ViewLedger:
         return self._read_state(self.paths.view_ledger(view, day), ViewLedger) or ViewLedger()
 
     def days(self, first: date | None = None, last: date | None = None) -> list[date]:
         """The days that have deliveries."""
-        found = filter(None, map(paths.day_of, self.lake.list(self.paths.tables())))
+        found = filter(None, map(paths.day_of, self.lake.walk(self.paths.tables())))
         return sorted({day for day in found if (first or date.min) <= day <= (last or date.max)})
 
     def ledger_days(self) -> list[date]:
         """Unlike `days`, also those on which no archive copy could be read."""
-        return sorted(map(paths.day_of_ledger, self.lake.list(self.paths.ledgers())))
+        return sorted(map(paths.day_of_ledger, self.lake.walk(self.paths.ledgers())))
 
     def table(self, day: date) -> list[Delivery]:
         file = self.lake.read(self.paths.table(day))

@@ -1,7 +1,6 @@
 """State as JSON Lines, each line with some of its entries, so that a large one is never in memory as text."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 import msgspec
@@ -10,19 +9,26 @@ from lake_pipeline.catalog.state import Ledger, Queue, ViewLedger
 
 State = TypeVar("State", Queue, Ledger, ViewLedger)
 
-_ENTRIES_ON_A_PAGE = 250
+_as_lines = msgspec.json.Encoder().encode_lines
+
+
+def head(state: State) -> bytes:
+    """The first line, which has all but the entries."""
+    return _as_lines([msgspec.structs.asdict(state) | {state.ENTRIES: {}}])
 
 
 def encode(state: State) -> Iterator[bytes]:
-    entries, as_lines = iter(getattr(state, state.ENTRIES).items()), msgspec.json.Encoder().encode_lines
-    yield as_lines([msgspec.structs.asdict(state) | {state.ENTRIES: {}}])
-    while page := dict(islice(entries, _ENTRIES_ON_A_PAGE)):
-        yield as_lines([{state.ENTRIES: page}])
+    yield head(state)
+    for page in getattr(state, state.ENTRIES).pages():
+        yield _as_lines([{state.ENTRIES: page}])
 
 
 def decode(lines: Iterable[bytes], kind: type[State]) -> State | None:
-    pages = map(msgspec.json.Decoder(kind).decode, lines)
-    if whole := next(pages, None):
-        for page in pages:
-            whole.extend(page)
-    return whole
+    state = None
+    for line in lines:
+        fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+        entries = fields.pop(kind.ENTRIES, b"{}")
+        state = state or msgspec.json.decode(msgspec.json.encode(fields), type=kind)
+        shelf = getattr(state, kind.ENTRIES)
+        shelf.update(msgspec.json.decode(entries, type=dict[str, shelf.kind]).items())  # type: ignore[name-defined]
+    return state

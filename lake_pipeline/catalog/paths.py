@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 RUN_LOCKS = "_state/runs"
 
-_ARCHIVED = re.compile(r"[^/]+/(\d{8}T\d{6}\.\d{6}Z)_([0-9a-f-]{36})/(.+)", re.DOTALL)
+_ARCHIVED = re.compile(r"[^/]+/(\d{8}T\d{6}\.\d{6}Z)_([0-9a-f-]{36})/([^\ud800-\udfff]+)")
 _DAY = re.compile(r"/partition_date=(\d{4}-\d\d-\d\d)/")
 _NULL_ROUTE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -31,10 +31,17 @@ class Archived(NamedTuple):
     def day(self) -> date:
         return date.fromisoformat(self.path.partition("/")[0])
 
+    def rank(self) -> str:
+        return in_order_of_arrival(self.registered_at, self.name)
+
     @classmethod
     def parse(cls, path: str) -> Self | None:
         found = _ARCHIVED.fullmatch(path)
         return cls(datetime.fromisoformat(found[1]), found[3], found[2], path) if found else None
+
+
+def in_order_of_arrival(registered_at: datetime, name: str) -> str:
+    return f"{registered_at.timestamp():020.6f}{name}"
 
 
 def archive_folder(day: date) -> str:

@@ -1,20 +1,23 @@
 """The pipeline's private state. Without it the next run makes everything again, and loses nothing."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
+from heapq import nlargest
+from itertools import groupby
 from typing import ClassVar
 
 import msgspec
 
 from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.paths import in_order_of_arrival
+from lake_pipeline.catalog.shelf import Shelf
 
 Preview = list[dict[str, str | None]]
 _ARRIVALS_KEPT = 500
 FAILURES_KEPT = 50  # for each day and step
 
 
-class Claim(msgspec.Struct, gc=False):
+class Claim(msgspec.Struct, frozen=True, gc=False):
     """An input file whose day is fixed. It stays until the file has left the input."""
 
     path: bytes  # a local name need not be valid text
@@ -45,26 +48,30 @@ class Queue(msgspec.Struct):
 
     ENTRIES: ClassVar = "claims"
 
-    claims: dict[str, Claim] = {}
+    claims: Shelf[Claim] = msgspec.field(default_factory=lambda: Shelf(Claim))  # by name
     pending: dict[date, list[str]] = {}  # the steps that a day still needs
     arrivals: list[datetime] = []
     failures: list[Failure] = []
 
-    def extend(self, page: "Queue") -> None:
-        self.claims |= page.claims
-
     def arrived(self, moments: Iterable[datetime]) -> None:
-        self.arrivals = sorted({*self.arrivals, *moments})[-_ARRIVALS_KEPT:]
+        latest = nlargest(_ARRIVALS_KEPT, (moment for moment, _ in groupby(moments)))
+        self.arrivals = sorted({*self.arrivals, *latest})[-_ARRIVALS_KEPT:]
+
+    def stuck(self, name: str, claim: Claim, problem: str, now: datetime) -> None:
+        self.claims[name] = msgspec.structs.replace(claim, problem=problem, tried_at=now)
 
     def needs(self, day: date, steps: Iterable[str]) -> None:
         self.pending[day] = sorted({*self.pending.get(day, ()), *steps})
 
 
-class Made(msgspec.Struct, gc=False):
+class Made(msgspec.Struct, frozen=True, gc=False):
     delivery: Delivery
     fingerprint: str = ""  # of what made the lake file; empty while it is being made again
     published: bool = False  # whether its metadata file and table row are up to date
     checksum: int | None = None  # of a lake file that views can read
+
+    def rank(self) -> str:
+        return in_order_of_arrival(self.delivery.registered_at, self.delivery.source_name)
 
 
 class Ledger(msgspec.Struct):
@@ -72,26 +79,19 @@ class Ledger(msgspec.Struct):
 
     ENTRIES: ClassVar = "files"
 
-    files: dict[str, Made] = {}
+    files: Shelf[Made] = msgspec.field(default_factory=lambda: Shelf(Made, Made.rank))
     unreadable: dict[str, str] = {}  # archive copies that could not be read, and why
     preview: Preview = []
 
     def add(self, made: Made) -> None:
-        if last := next(reversed(self.files.values()), None):
-            made.delivery.share_with(last.delivery)
-        made.fingerprint = sys.intern(made.fingerprint)
         self.files[made.delivery.file_id] = made
 
-    def extend(self, page: "Ledger") -> None:
-        for made in page.files.values():
-            self.add(made)
-
-    def deliveries(self) -> list[Delivery]:
-        found = (made.delivery for made in self.files.values())
-        return sorted(found, key=lambda delivery: (delivery.registered_at, delivery.source_name))
+    def deliveries(self) -> Iterator[Delivery]:
+        """Oldest first."""
+        return (made.delivery for made in self.files.values())
 
 
-class ViewResult(msgspec.Struct, gc=False):
+class ViewResult(msgspec.Struct, frozen=True, gc=False):
     """What a view made of one delivery."""
 
     source_name: str
@@ -107,8 +107,5 @@ class ViewResult(msgspec.Struct, gc=False):
 class ViewLedger(msgspec.Struct):
     ENTRIES: ClassVar = "files"
 
-    files: dict[str, ViewResult] = {}
+    files: Shelf[ViewResult] = msgspec.field(default_factory=lambda: Shelf(ViewResult))
     preview: Preview = []
-
-    def extend(self, page: "ViewLedger") -> None:
-        self.files |= page.files

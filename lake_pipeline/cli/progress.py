@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING
 
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.ingest.session import Observer
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 class Watcher(Observer):
     def __init__(self, bar: "Progress | None" = None) -> None:
-        self.files: dict[tuple[str, date], set[str]] = defaultdict(set)
+        self.days: dict[str, set[date]] = defaultdict(set)  # by feed
+        self.file_ids = Shelf.of_keys()
         self._bar = bar
 
     def progress(self, task: str, done: int, total: int) -> None:
@@ -24,7 +26,9 @@ class Watcher(Observer):
             self._bar.update(self._bar.task_ids[0], description=task, completed=done, total=total)
 
     def touched(self, feed: str, day: date, file_ids: Iterable[str]) -> None:
-        self.files[feed, day].update(file_ids)
+        for guid in file_ids:
+            self.days[feed].add(day)
+            self.file_ids[guid] = True
 
 
 @contextmanager

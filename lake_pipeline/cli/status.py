@@ -68,15 +68,16 @@ def status(
 def _reports(catalog: "FeedCatalog", days: Sequence[date], stale: set[date]) -> Iterator["Report"]:
     """The days' reports. Partitions that were made with other options or specs are added to `stale`."""
     from lake_pipeline.ingest.overlap import day_groups
-    from lake_pipeline.monitor.report import reports
+    from lake_pipeline.monitor.report import DayReports
     from lake_pipeline.monitor.staleness import Versions
 
     versions = Versions(catalog)
-    for group in day_groups(days, lambda day: list(reports(catalog, day)), len):
+    for group in day_groups(days, lambda day: DayReports(catalog, day), len):
         for day, found in group.items():
-            if day >= catalog.config.start_date and any(map(versions.is_stale, found)):
-                stale.add(day)
-            yield from found
+            for report in found:
+                if day >= catalog.config.start_date and versions.is_stale(report):
+                    stale.add(day)
+                yield report
 
 
 def _json_line(report: "Report") -> bytes:

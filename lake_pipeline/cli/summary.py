@@ -1,7 +1,5 @@
 """What `load` and `backfill` print: every file if there are few, or else those that need a look."""
 
-from collections.abc import Iterable
-
 from lake_pipeline.cli import tables
 from lake_pipeline.monitor.report import Report
 
@@ -18,13 +16,12 @@ class Summary:
         self._first: list[Report] = []
         self._totals = tables.Totals()
 
-    def add_made(self, reports: Iterable[Report]) -> None:
-        for report in reports:
-            self._totals.add(report)
-            self._add(report)
+    def add_made(self, report: Report) -> None:
+        self._totals.add(report)
+        self._add(report)
 
-    def add_unchanged(self, reports: Iterable[Report]) -> None:
-        for report in filter(Report.has_failed, reports):
+    def add_unchanged(self, report: Report) -> None:
+        if report.has_failed():
             self._add(report)
 
     def text(self) -> str:

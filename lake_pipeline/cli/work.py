@@ -3,20 +3,23 @@
 import gc
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
+from heapq import nsmallest
+from itertools import chain, count
 from typing import TYPE_CHECKING
 
 import click
 
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.paths import RUN_LOCKS
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.cli import tables
 from lake_pipeline.cli.progress import Watcher
 from lake_pipeline.cli.summary import Summary
 from lake_pipeline.config.model import Config
-from lake_pipeline.ingest.discover import Survey, settled, survey
+from lake_pipeline.ingest.discover import Survey, Unready, settled, survey
 from lake_pipeline.ingest.workers import Workers
 from lake_pipeline.monitor import alerts
-from lake_pipeline.monitor.report import reports
+from lake_pipeline.monitor.report import DayReports
 from lake_pipeline.storage import StorageError, open_store
 
 if TYPE_CHECKING:
@@ -32,12 +35,12 @@ class Work:
         self._workers = workers
         self._watcher = watcher
         self._runner: Runner | None = None
-        self._backfilled: list[tuple[FeedCatalog, date]] = []
+        self._backfilled: dict[str, set[date]] = {feed: set() for feed in feeds}
         self._left: dict[str, Survey] = {}
         self._errors: list[str] = []
 
     def load(self) -> None:
-        if open_store(self.config.storage.lake, None).list(RUN_LOCKS):
+        if any(open_store(self.config.storage.lake, None).walk(RUN_LOCKS)):
             self._start()  # a run may have died, and starting marks it as failed
         for feed, catalog in self._catalogs.items():
             try:
@@ -51,7 +54,6 @@ class Work:
         for attempt in range(_ROUNDS):
             if not (days := found.days(datetime.now(UTC) if attempt else None)):
                 break
-            found.ready.clear()  # the run makes a list of its own, and two would take twice the memory
             went_well = self._start().run(catalog.name, days)
             found = survey(catalog, datetime.now(UTC))
             if not went_well:
@@ -60,8 +62,8 @@ class Work:
 
     def _first_survey(self, catalog: FeedCatalog) -> Survey:
         found = survey(catalog, datetime.now(UTC))
-        if names := [*(file.name for file in found.ready), *(entry.path for entry in found.settling)]:
-            self._workers.warm_up(names)
+        if found.ready or found.settling:
+            self._workers.warm_up(chain(found.ready, found.settling))
             self._start()  # while fresh files settle
         self._watcher.progress(f"{catalog.name}: files are settling", 0, len(found.settling))
         return settled(catalog, found, catalog.feed.settle_seconds)
@@ -72,16 +74,11 @@ class Work:
             self._workers.warm_up_for_views(at_most=4)  # while Dagster is imported; there may be nothing to do
         for feed, catalog in self._catalogs.items():
             self._start().run(feed, days, force)
-            self._backfilled += [(catalog, day) for day in catalog.ledger_days() if first <= day <= last]
+            self._backfilled[feed] = {day for day in catalog.ledger_days() if first <= day <= last}
 
     def sum_up(self) -> bool:
         """Print what was done, and return whether all went well."""
-        summary = Summary()
-        for (feed, day), ids in self._watcher.files.items():
-            summary.add_made(reports(self._catalogs[feed], day, ids))
-        for catalog, day in self._backfilled:
-            made = self._watcher.files.get((catalog.name, day), ())
-            summary.add_unchanged(report for report in reports(catalog, day) if report.delivery.file_id not in made)
+        summary = self._summary()
         faults = [f"Error: {fault}" for fault in self._faults()]
         if text := summary.text() or ("" if faults else "Nothing to do."):
             click.echo(text)
@@ -91,6 +88,17 @@ class Work:
         if self._runner:
             self._runner.alert_failures()
         return not (faults or summary.failed)
+
+    def _summary(self) -> Summary:
+        summary = Summary()
+        for feed, catalog in self._catalogs.items():
+            for day in sorted(self._watcher.days[feed] | self._backfilled[feed]):
+                for report in DayReports(catalog, day):
+                    if report.delivery.file_id in self._watcher.file_ids:
+                        summary.add_made(report)
+                    elif day in self._backfilled[feed]:
+                        summary.add_unchanged(report)
+        return summary
 
     def _start(self) -> "Runner":
         if self._runner is None:
@@ -107,26 +115,34 @@ class Work:
         for feed, reason in self._runner.failures.items() if self._runner else ():
             yield f"a run of {feed} failed; no file is lost. {reason}"
         for feed, found in self._left.items():
-            yield from (f"{feed}: {file.name}: {file.claim.problem}" for file in found.ready if file.claim.problem)
-        for catalog, day in self._backfilled:
-            yield from (f"{path}: {reason}" for path, reason in catalog.ledger(day).unreadable.items())
+            stuck = (file for file in found.ready.values() if file.claim.problem)
+            yield from (f"{feed}: {file.name}: {file.claim.problem}" for file in stuck)
+        for feed, catalog in self._catalogs.items():
+            for day in sorted(self._backfilled[feed]):
+                yield from (f"{path}: {reason}" for path, reason in catalog.ledger(day).unreadable.items())
 
     def _remarks(self) -> Iterator[str]:
         for feed, found in self._left.items():
             pattern = self._catalogs[feed].feed.pattern
             left = {
-                f"not matching the pattern {pattern}": found.unmatched,
-                "still being written": [*found.being_written, *found.settling],
-                "with a temporary name": found.temporary,
-                "for the next load": [file.entry for file in found.ready if not file.claim.problem],
+                f"not matching the pattern {pattern}": _paths(found.unmatched),
+                "still being written": _paths(found.being_written, found.settling),
+                "with a temporary name": _paths(found.temporary),
+                "for the next load": (file.entry().path for file in found.ready.values() if not file.claim.problem),
             }
             for path, reason in self._catalogs[feed].input.passed_over.items():
                 yield f"{feed}: {path} is left in the input: {reason}"
-            for reason, entries in left.items():
-                if entries:
-                    yield f"{feed}: left in the input, {reason}: {_some(entry.path for entry in entries)}"
+            for reason, paths in left.items():
+                if some := _some(paths):
+                    yield f"{feed}: left in the input, {reason}: {some}"
+
+
+def _paths(*kinds: Shelf[Unready]) -> Iterator[str]:
+    return (file.path for files in kinds for file in files.values())
 
 
 def _some(names: Iterable[str]) -> str:
-    every = sorted(names)
-    return ", ".join(every) if len(every) <= 5 else f"{', '.join(every[:5])} and {len(every) - 5} more"
+    counter = count()
+    first = nsmallest(5, (name for name, _ in zip(names, counter, strict=False)))
+    more = next(counter) - len(first)
+    return ", ".join(first) + (f" and {more} more" if more else "")

@@ -94,17 +94,12 @@ def _day(day: Day) -> date | None:
 
 def _lake_files(catalog: FeedCatalog, day: date) -> Iterator[_File]:
     has_types, version = bool(catalog.feed.columns), types_version(catalog.feed)
-    ledger = catalog.ledger(day)
-    for delivery in ledger.deliveries():
-        if path := delivery.lake_path:
+    for made in catalog.ledger(day).files.values():
+        if path := made.delivery.lake_path:
             # A CSV file has no types of its own, and 1.250 as it was sent must not be read as a declared 1.250.
-            if (
-                has_types
-                and path.endswith(".csv")
-                and not ledger.files[delivery.file_id].fingerprint.startswith(version)
-            ):
+            if has_types and path.endswith(".csv") and not made.fingerprint.startswith(version):
                 raise ValueError(f"{day} was not loaded with the `columns` that {catalog.name} has now; backfill it")
-            yield _File(path, delivery)
+            yield _File(path, made.delivery)
 
 
 def _view_files(catalog: FeedCatalog, view: str, day: date, skip_failed: bool) -> Iterator[_File]:

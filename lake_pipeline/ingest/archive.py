@@ -1,12 +1,16 @@
 """The first step: an untouched copy of each waiting file."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import chain
+from itertools import islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
 from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import Session, all_steps
@@ -16,10 +20,16 @@ _TICK = timedelta(microseconds=1)
 
 
 class DayArchive:
-    def __init__(self, copies: list[Archived]) -> None:
-        self.copies = copies
-        self._by_id = {copy.file_id: copy for copy in copies}
-        self._latest = {copy.name: copy for copy in copies}
+    def __init__(self, listed: Iterator[Archived], ready: Shelf[Waiting], waiting: int) -> None:
+        self.waiting = waiting
+        self.copies = Shelf(Archived)
+        self._by_id = Shelf(Archived)
+        self._latest = Shelf(Archived)  # by name
+        for copy in listed:
+            self.copies[copy.path] = copy
+            if waiting and copy.name in ready:
+                keep_later(self._by_id, copy.file_id, copy)
+                keep_later(self._latest, copy.name, copy)
 
     def copy_of(self, waiting: Waiting, replaces: bool) -> Archived | None:
         """The copy that this delivery has already."""
@@ -30,36 +40,49 @@ class DayArchive:
     def add(self, waiting: Waiting) -> Archived:
         claim, latest = waiting.claim, self._latest.get(waiting.name)
         moment = max(claim.seen_at, latest.registered_at + _TICK) if latest else claim.seen_at
-        self.copies.append(Archived.new(claim.day, moment, waiting.name, str(claim.file_id)))
-        return self.copies[-1]
+        copy = Archived.new(claim.day, moment, waiting.name, str(claim.file_id))
+        self.copies[copy.path] = copy
+        return copy
 
 
-def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, list[Archived]]]:
+def keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
+    copies[key] = max(copy, copies.get(key) or copy)
+
+
+def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Shelf[Archived]]]:
     """Archive what waits for these days, and give all that each of them holds."""
-    catalog = session.catalog
+    catalog, wanted = session.catalog, set(days)
     found = survey(catalog, session.run.clock(), session.queue)
     _record_claims(session, found)
-    waiting: dict[date, list[Waiting]] = {day: [] for day in days}
-    for file in found.ready:
-        if file.claim.day in waiting:
-            waiting[file.claim.day].append(file)
-    session.begin([day for day in days if waiting[day]], all_steps(catalog.feed))
-    if any(waiting.values()):
-        session.run.workers.warm_up([file.name for files in waiting.values() for file in files])
+    counts = Counter(file.claim.day for file in _waiting(found, wanted))
+    session.begin(counts, all_steps(catalog.feed))
+    if counts:
+        session.run.workers.warm_up(file.name for file in _waiting(found, wanted))
         catalog.archive.prepare()
-    for archives in day_groups(days, lambda day: DayArchive(catalog.archived(day)), lambda day: len(day.copies)):
-        files = [file for day in archives for file in waiting.pop(day)]
-        for batch in session.batches("archive", files, lambda file: file.entry.size):
+    waiting = _waiting(found, wanted)
+    for archives in day_groups(
+        sorted(days),
+        lambda day: DayArchive(catalog.archived(day), found.ready, counts[day]),
+        lambda archive: len(archive.copies) + archive.waiting,
+    ):
+        count = sum(archive.waiting for archive in archives.values())
+        for batch in session.batches("archive", islice(waiting, count), count, lambda file: file.claim.size):
             _archive(session, batch, archives)
         yield from ((day, archive.copies) for day, archive in archives.items())
 
 
+def _waiting(found: Survey, days: set[date]) -> Iterator[Waiting]:
+    """In the order of their days."""
+    return (file for file in found.ready.values() if file.claim.day in days)
+
+
 def _record_claims(session: Session, found: Survey) -> None:
     """Fix the day of every file in sight, and forget files that have gone."""
-    queue = session.queue
-    unready = {session.catalog.archive.storable_name(e.path) for e in chain(found.settling, found.being_written)}
-    queue.claims = {name: claim for name, claim in queue.claims.items() if name in unready}
-    queue.claims |= {file.name: file.claim for file in found.ready}
+    claims = session.queue.claims
+    for name in claims:
+        if not (name in found.ready or name in found.settling or name in found.being_written):
+            claims.discard(name)
+    claims.update((file.name, file.claim) for file in found.ready.values())
 
 
 def _archive(session: Session, batch: Sequence[Waiting], archives: dict[date, DayArchive]) -> None:
@@ -79,18 +102,18 @@ def _archive(session: Session, batch: Sequence[Waiting], archives: dict[date, Da
 
 def _snapshots(session: Session, batch: Sequence[Waiting], scratch: Path) -> Iterator[tuple[Waiting, Path]]:
     """A private copy of each file that can be read, with its GUID noted in its claim."""
-    catalog = session.catalog
-    for file, snapshot in zip(batch, catalog.input.snapshot([file.entry for file in batch], scratch), strict=True):
-        claim = file.claim
+    catalog, queue = session.catalog, session.queue
+    for file, snapshot in zip(batch, catalog.input.snapshot([file.entry() for file in batch], scratch), strict=True):
         if isinstance(snapshot, FileChanged):
             continue  # it is seen afresh once it has settled again
         if isinstance(snapshot, FileProblem):
-            claim.problem, claim.tried_at = str(snapshot), session.run.clock()
+            queue.stuck(file.name, file.claim, str(snapshot), session.run.clock())
             continue
-        guid = file_id(catalog.container, claim.day, file.name, sha256_of(snapshot))
-        if claim.file_id not in (None, guid):
-            del session.queue.claims[file.name]  # other bytes than were claimed: a new delivery, with its own day
+        guid = file_id(catalog.container, file.claim.day, file.name, sha256_of(snapshot))
+        if file.claim.file_id not in (None, guid):
+            queue.claims.discard(file.name)  # other bytes than were claimed: a new delivery, with its own day
             continue
         # The queue is saved only after the copy is durable, and the input is deleted only by this version.
-        claim.file_id, claim.version, claim.problem, claim.tried_at = guid, file.entry.version, None, None
-        yield file, snapshot
+        claim = replace(file.claim, file_id=guid, version=file.version, problem=None, tried_at=None)
+        queue.claims[file.name] = claim
+        yield file._replace(claim=claim), snapshot

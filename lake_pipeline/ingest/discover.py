@@ -3,13 +3,14 @@
 import os
 import re
 import time
-from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Claim, Queue
 from lake_pipeline.config import patterns
+from lake_pipeline.ingest.convert import printable
 from lake_pipeline.storage import Entry
 
 _TEMPORARY = re.compile(r"(^|/)(\.(?!\.?[/\\])|~\$)|\.(part|partial|filepart|tmp|crdownload)\Z", re.IGNORECASE)
@@ -18,24 +19,38 @@ _RETRY_STUCK = timedelta(minutes=5)
 
 
 class Waiting(NamedTuple):
-    entry: Entry
+    """A file that is ready."""
+
     name: str  # as the archive can store it
-    claim: Claim
+    claim: Claim  # of this version, or of an earlier one that may have the same bytes
+    version: str
+    changed_at: float
+
+    def entry(self) -> Entry:
+        return Entry(os.fsdecode(self.claim.path), self.claim.size, self.version, self.changed_at)
 
 
-@dataclass
+class Unready(NamedTuple):
+    path: str  # as it can be shown
+    changed_at: float
+    seconds_to_settle: float
+
+
 class Survey:
-    queue: Queue
-    at: datetime
-    ready: list[Waiting] = field(default_factory=list)
-    settling: dict[Entry, float] = field(default_factory=dict)  # with the seconds that each still needs
-    being_written: list[Entry] = field(default_factory=list)
-    unmatched: list[Entry] = field(default_factory=list)
-    temporary: list[Entry] = field(default_factory=list)
+    """The input's files by their names in the archive."""
+
+    def __init__(self, queue: Queue, at: datetime) -> None:
+        self.queue = queue
+        self.at = at
+        self.ready = Shelf(Waiting, rank=lambda file: file.claim.day.isoformat())
+        self.settling = Shelf(Unready)
+        self.being_written = Shelf(Unready)
+        self.unmatched = Shelf(Unready)
+        self.temporary = Shelf(Unready)
 
     def days(self, now: datetime | None = None) -> set[date]:
         """The days that have work. Given `now`, files that were stuck a moment ago do not count."""
-        claims = (waiting.claim for waiting in self.ready)
+        claims = (waiting.claim for waiting in self.ready.values())
         due = {claim.day for claim in claims if not (now and claim.tried_at and now - claim.tried_at < _RETRY_STUCK)}
         return due | self.queue.pending.keys()
 
@@ -43,30 +58,35 @@ class Survey:
 def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None) -> Survey:
     feed, store = catalog.feed, catalog.input
     found = Survey(queue or catalog.queue(), now)
+    ready = 0
     for entry in store.scan():
+        name = catalog.archive.storable_name(entry.path)
         patience = feed.settle_seconds if entry.size else max(feed.settle_seconds, store.empty_file_grace)
+        left = entry.changed_at + patience - now.timestamp()
         if _TEMPORARY.search(entry.path):
-            found.temporary.append(entry)
+            unready = found.temporary
         elif not feed.takes(entry.path):
-            found.unmatched.append(entry)
-        elif patience and (left := entry.changed_at + patience - now.timestamp()) > 0:
-            found.settling[entry] = left
+            unready = found.unmatched
+        elif patience and left > 0:
+            unready = found.settling
         elif store.is_being_written(entry):
-            found.being_written.append(entry)
+            unready = found.being_written
         else:
-            name = catalog.archive.storable_name(entry.path)
-            found.ready.append(Waiting(entry, name, _claim(catalog, found.queue, entry, name, now)))
-            if len(found.ready) == limit:
+            claim = _claim(catalog, found.queue, entry, name, now)
+            found.ready[name] = Waiting(name, claim, entry.version, entry.changed_at)
+            if (ready := ready + 1) == limit:
                 break
+            continue
+        unready[name] = Unready(printable(entry.path), entry.changed_at, left)
     return found
 
 
 def settled(catalog: FeedCatalog, found: Survey, patience: float, limit: int | None = None) -> Survey:
     """The survey once those of its fresh files have settled that do so within `patience` seconds."""
-    waits = [left for left in found.settling.values() if left <= patience + _CLOCK_SKEW]
-    if not waits:
+    waits = (file.seconds_to_settle for file in found.settling.values())
+    if not (longest := max((wait for wait in waits if wait <= patience + _CLOCK_SKEW), default=0)):
         return found
-    time.sleep(max(0, found.at.timestamp() + max(waits) - time.time()))
+    time.sleep(max(0, found.at.timestamp() + longest - time.time()))
     return survey(catalog, datetime.now(UTC), limit=limit)
 
 
@@ -76,12 +96,12 @@ def named_day(catalog: FeedCatalog, name: str) -> date | None:
 
 
 def _claim(catalog: FeedCatalog, queue: Queue, entry: Entry, name: str, now: datetime) -> Claim:
-    known = queue.claims.get(name)
+    known, path = queue.claims.get(name), os.fsencode(entry.path)
     # A new version may be the archived file with other permissions or tags; its hash will tell.
     if known and not known.file_id and known.day < catalog.config.start_date:
         known = None  # no run could take it on that day any more
-    if known and (known.version == entry.version or (known.file_id and known.size == entry.size)):
+    if known and (known.path, known.size) == (path, entry.size) and (known.version == entry.version or known.file_id):
         return known
     today, named = catalog.config.day_of(now), named_day(catalog, name)
     day = named if named and catalog.config.start_date <= named <= today else today
-    return Claim(os.fsencode(entry.path), entry.version, entry.size, day, now)
+    return Claim(path, entry.version, entry.size, day, now)

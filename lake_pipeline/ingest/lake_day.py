@@ -1,6 +1,6 @@
 """One day of a feed's lake beside its archive: which files are stale, which superseded, and what became of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -9,13 +9,16 @@ from msgspec.structs import replace
 from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.state import Made
+from lake_pipeline.catalog.shelf import Shelf
+from lake_pipeline.catalog.state import Claim, Made
 from lake_pipeline.formats import Detected
+from lake_pipeline.ingest.archive import keep_later
 from lake_pipeline.ingest.discover import named_day
 from lake_pipeline.ingest.session import Session
 
 ALTERED = "the archive copy is not the file that was sent to this container; send the file again for its day"
 _MISSING = "the copy is missing from the archive, so its day cannot be made again"
+_ASSUMED_SIZE = 1 << 20  # a listing of names gives no sizes
 
 
 class Converted(NamedTuple):
@@ -32,28 +35,33 @@ class LakeDay:
         self._catalog = catalog = session.catalog
         self._version = version
         self._replaces = catalog.feed.resend == "replace"
-        self._outranked: set[str] = set()  # names of which a later sending has loaded
-        self._present = set(catalog.lake.list(catalog.paths.data_folder(day)))
+        self._outranked = Shelf.of_keys()  # names of which a later sending has loaded
+        self._present = catalog.present(catalog.paths.data_folder(day))
         self.ledger = catalog.ledger(day)
-        self._made_by = {guid: made.fingerprint for guid, made in self.ledger.files.items()}
-        # A delivery that was sent again has two copies; the later one counts.
-        copies = {copy.file_id: copy for copy in catalog.archived(day)}
-        lost = [made.delivery for guid, made in self.ledger.files.items() if guid not in copies]
+        self._made_by = Shelf(str)  # the fingerprints that `invalidate` took away
+        self._unjudged = copies = Shelf(Archived, Archived.rank)
+        for copy in catalog.archived(day):
+            keep_later(copies, copy.file_id, copy)  # a delivery that was sent again has two copies
+        lost = [self.ledger.files[guid].delivery for guid in self.ledger.files if guid not in copies]
         self.has_news = self._note_lost(copies.values(), lost)
         lost_copies = (Archived.parse(catalog.path_in_archive(delivery)) for delivery in lost)
-        self._unjudged = sorted([*copies.values(), *filter(None, lost_copies)])
-        self.files = len(self._unjudged)
+        self.files = len(copies.update((copy.file_id, copy) for copy in lost_copies if copy))
 
-    def next_copies(self) -> list[Archived]:
+    def next_copies(self) -> Shelf[Archived]:
         """The copies whose standing is now known. An older one of a name waits until the newer has loaded, or not."""
-        copies, self._unjudged = self._unjudged, []
-        if not self._replaces:
-            return copies
-        newest = {copy.name: copy for copy in copies}
-        self._unjudged = [copy for copy in copies if copy.name not in self._outranked and copy != newest[copy.name]]
-        return [copy for copy in copies if copy.name in self._outranked or copy == newest[copy.name]]
+        copies, self._unjudged = self._unjudged, Shelf(Archived)
+        if self._replaces:
+            newest = Shelf(str).update((copy.name, guid) for guid, copy in copies.items())
+            for guid, copy in copies.items():
+                if newest[copy.name] != guid and copy.name not in self._outranked:
+                    self._unjudged[guid] = copy
+                    copies.discard(guid)
+        return copies
 
-    def is_stale(self, copy: Archived) -> bool:
+    def stale_among(self, copies: Shelf[Archived]) -> Shelf[Archived]:
+        return Shelf(Archived).update((guid, copy) for guid, copy in copies.items() if self._is_stale(copy))
+
+    def _is_stale(self, copy: Archived) -> bool:
         made = self.ledger.files.get(copy.file_id)
         if made is None or made.fingerprint != self._version or self._session.run.force:
             return True
@@ -64,17 +72,35 @@ class LakeDay:
             or (delivery.lake_path is not None and delivery.lake_path not in self._present)
         )
 
-    def outrank_with(self, copies: Iterable[Archived]) -> None:
+    def invalidate(self, stale: Iterable[str]) -> bool:
+        """Mark what is to be made again, and return whether the ledger had any of it.
+
+        Without the mark a crash, then the old configuration again, would pass new files as old.
+        """
+        edits = self.ledger.files.edits
+        for made in filter(None, map(self.ledger.files.get, stale)):
+            self._made_by[made.delivery.file_id] = made.fingerprint
+            self.ledger.add(replace(made, fingerprint=""))
+        return self.ledger.files.edits != edits
+
+    def size_of(self, copy: Archived) -> int:
+        if made := self.ledger.files.get(copy.file_id):
+            return made.delivery.size_bytes
+        claim = self._claim_on(copy)
+        return claim.size if claim else _ASSUMED_SIZE
+
+    def outrank_with(self, copies: Shelf[Archived]) -> None:
         """Let these files supersede the earlier ones of their names, unless they were rejected."""
-        for copy in copies if self._replaces else ():
+        for copy in copies.values() if self._replaces else ():
             made = self.ledger.files.get(copy.file_id)
             if made is None or made.delivery.status != "rejected":
-                self._outranked.add(copy.name)
+                self._outranked[copy.name] = True
 
-    def unwanted(self) -> list[str]:
+    def unwanted(self) -> Iterator[str]:
         """Lake files that have been replaced. Those that the ledger does not know are not ours to delete."""
-        wanted = {made.delivery.lake_path for made in self.ledger.files.values()}
-        return [path for path in self._present - wanted if paths.file_id_of(path) in self.ledger.files]
+        for path in self._present:
+            if (made := self.ledger.files.get(paths.file_id_of(path))) and made.delivery.lake_path != path:
+                yield path
 
     def record(self, copy: Archived, result: Converted) -> str | None:
         """Enter a conversion in the ledger. Returns where its file belongs, if it belongs in the lake."""
@@ -90,18 +116,23 @@ class LakeDay:
         """What was made from the copy stays as it is, unless a later file supersedes it."""
         self.ledger.unreadable.setdefault(self._catalog.archive_path(copy), reason)
         if made := self.ledger.files.get(copy.file_id):
-            made.fingerprint = self._made_by[copy.file_id]
             if copy.name in self._outranked and made.delivery.status != "superseded":
                 delivery = replace(made.delivery, status="superseded", lake_path=None, loaded_at=None)
                 self.ledger.add(Made(delivery, self._version))
+            else:
+                self.ledger.add(replace(made, fingerprint=self._made_by[copy.file_id]))
+        if claim := self._claim_on(copy):
+            problem = f"its archive copy is of no use: {reason}"
+            self._session.queue.stuck(copy.name, claim, problem, self._session.run.clock())
+
+    def _claim_on(self, copy: Archived) -> Claim | None:
         claim = self._session.queue.claims.get(copy.name)
-        if claim and claim.file_id == copy.file_id:
-            claim.problem, claim.tried_at = f"its archive copy is of no use: {reason}", self._session.run.clock()
+        return claim if claim and claim.file_id == copy.file_id else None
 
     def _note_lost(self, copies: Iterable[Archived], lost: list[Delivery]) -> bool:
         """Bring the list of unreadable copies up to date with the archive, and return whether that changed it."""
         before = self.ledger.unreadable
-        listed = set(map(self._catalog.archive_path, copies)) if before else set()
+        listed = before.keys() & map(self._catalog.archive_path, copies) if before else set()
         self.ledger.unreadable = {path: why for path, why in before.items() if path in listed and why != _MISSING}
         self.ledger.unreadable |= {delivery.archive_path: _MISSING for delivery in lost}
         return self.ledger.unreadable != before

@@ -10,6 +10,7 @@ from pathlib import Path
 from lake_pipeline import formats
 from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint, sha256_of
 from lake_pipeline.catalog.paths import Archived
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger
 from lake_pipeline.config.model import Feed
 from lake_pipeline.formats import Detected
@@ -21,7 +22,6 @@ from lake_pipeline.ingest.session import LAKE, Session, all_steps
 from lake_pipeline.ingest.workers import Crashed
 from lake_pipeline.storage import FileProblem
 
-_ASSUMED_SIZE = 1 << 20  # a listing of names gives no sizes
 _CHECKPOINT_SECONDS = 30
 
 Stale = tuple[LakeDay, Archived]
@@ -48,29 +48,25 @@ def load_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Le
 
 def _load(session: Session, lake_days: Collection[LakeDay]) -> None:
     while judged := {day: copies for day in lake_days if (copies := day.next_copies())}:
-        if stale := [(day, copy) for day, copies in judged.items() for copy in copies if day.is_stale(copy)]:
+        if stale := {day: found for day, copies in judged.items() if (found := day.stale_among(copies))}:
             _remake(session, stale)
         for day, copies in judged.items():
             day.outrank_with(copies)
     _save(session, {day for day in lake_days if day.has_news})
-    session.delete([path for day in lake_days for path in day.unwanted()])
+    session.delete(path for day in lake_days for path in day.unwanted())
     for day in lake_days:
-        rejections = [(file, file.note()) for file in day.ledger.deliveries() if file.status == "rejected"]
+        rejections = ((file, file.note()) for file in day.ledger.deliveries() if file.status == "rejected")
         session.note_failures(day.date, LAKE, rejections)
         session.finish(day.date, LAKE)
 
 
-def _remake(session: Session, stale: list[Stale]) -> None:
-    session.queue.arrived([copy.registered_at for _, copy in stale])
-    session.begin({day.date for day, _ in stale}, all_steps(session.catalog.feed))
-    sizes = {claim.file_id: claim.size for claim in session.queue.claims.values()}
-    known = [(day, day.ledger.files[copy.file_id]) for day, copy in stale if copy.file_id in day.ledger.files]
-    for _, made in known:
-        made.fingerprint = ""  # or a crash, then the old configuration again, would pass new files as old
-        sizes[made.delivery.file_id] = made.delivery.size_bytes
-    _save(session, {day for day, _ in known})
+def _remake(session: Session, stale: dict[LakeDay, Shelf[Archived]]) -> None:
+    session.queue.arrived(copy.registered_at for copies in stale.values() for copy in copies.values())
+    session.begin([day.date for day in stale], all_steps(session.catalog.feed))
+    _save(session, {day for day, copies in stale.items() if day.invalidate(copies)})
     unsaved, saved_at = set[LakeDay](), time.monotonic()
-    batches = session.batches(LAKE, stale, lambda item: sizes.get(item[1].file_id, _ASSUMED_SIZE))
+    every = ((day, copy) for day, copies in stale.items() for copy in copies.values())
+    batches = session.batches(LAKE, every, sum(map(len, stale.values())), lambda item: item[0].size_of(item[1]))
     for batch in one_ahead(batches, lambda batch: _converting(session, batch)):
         unsaved |= {day for day, _ in batch}
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:

@@ -11,6 +11,7 @@ import msgspec
 
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger, Made
 from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import LAKE, METADATA, Session
@@ -22,30 +23,34 @@ from lake_pipeline.storage.scratch import spool
 
 class _Unpublished(NamedTuple):
     ledger: Ledger
-    new: list[Made]
-    lost: list[Made]  # published once, but the file is gone
+    files: Shelf[Made]  # those that are new, and those that were published once but whose file is gone
     needs_table: bool
 
+    def new(self) -> Iterator[Made]:
+        return (made for made in self.files.values() if not made.published)
 
-def publish_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, list[Delivery]]]:
-    """Publish these days' metadata, and give their deliveries."""
+
+def publish_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Ledger]]:
+    """Publish these days' metadata, and give their ledgers."""
     catalog, pending = session.catalog, session.queue.pending
     for found in day_groups(days, lambda day: _unpublished(catalog, day), lambda work: len(work.ledger.files)):
         _publish(session, {day: work for day, work in found.items() if work.needs_table})
         _empty_input(session, {day: work.ledger for day, work in found.items() if LAKE not in pending.get(day, ())})
         for day in found:
             session.finish(day, METADATA)
-        yield from ((day, work.ledger.deliveries()) for day, work in found.items())
+        yield from ((day, work.ledger) for day, work in found.items())
 
 
 def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
     ledger, paths = catalog.ledger(day), catalog.paths
+    files = Shelf(Made)
     if not ledger.files:
-        return _Unpublished(ledger, [], [], needs_table=False)
-    present = {*catalog.lake.list(paths.record_folder(day)), *catalog.lake.list(paths.table_folder(day))}
-    new = [made for made in ledger.files.values() if not made.published]
-    lost = [made for guid, made in ledger.files.items() if made.published and paths.record(day, guid) not in present]
-    return _Unpublished(ledger, new, lost, bool(new or lost or paths.table(day) not in present))
+        return _Unpublished(ledger, files, needs_table=False)
+    present = catalog.present(paths.record_folder(day))
+    for guid, made in ledger.files.items():
+        if not (made.published and paths.record(day, guid) in present):
+            files[guid] = made
+    return _Unpublished(ledger, files, bool(files) or paths.table(day) not in catalog.present(paths.table_folder(day)))
 
 
 def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
@@ -53,18 +58,19 @@ def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
         return
     lake, paths = session.catalog.lake, session.catalog.paths
     with _tabulating(session, {day: work.ledger for day, work in due.items()}):
-        unwritten = [made.delivery for work in due.values() for made in work.new + work.lost]
-        for batch in session.batches(METADATA, unwritten, lambda _: 0):
+        unwritten = (made.delivery for work in due.values() for made in work.files.values())
+        for batch in session.batches(METADATA, unwritten, sum(len(work.files) for work in due.values())):
             session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
-    new = [made for work in due.values() for made in work.new]
-    if session.catalog.config.alerts and (rejections := [m.delivery for m in new if m.delivery.status == "rejected"]):
+    new = (made.delivery for work in due.values() for made in work.new())
+    if session.catalog.config.alerts and (rejections := [file for file in new if file.status == "rejected"]):
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])
         session.put(lake, {f"{paths.outbox()}/{name}.json": msgspec.json.encode(rejections)})
-    for made in new:
-        made.published = True
+    for work in due.values():
+        for made in work.new():
+            work.ledger.add(msgspec.structs.replace(made, published=True))
     session.save({paths.ledger(day): work.ledger for day, work in due.items()})
     for day, work in due.items():
-        session.run.observer.touched(session.catalog.name, day, [made.delivery.file_id for made in work.new])
+        session.run.observer.touched(session.catalog.name, day, (made.delivery.file_id for made in work.new()))
 
 
 @contextmanager
@@ -90,18 +96,21 @@ def _as_json(delivery: Delivery) -> bytes:
 
 def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
     """Delete the inputs that are archived, in the lake and published, each only in the version that was archived."""
-    catalog, claims = session.catalog, session.queue.claims
-    done = [
-        (name, claim)
-        for name, claim in claims.items()
-        if claim.file_id and claim.day in ledgers and claim.file_id in ledgers[claim.day].files
-    ]
-    for batch in session.batches("input", done, lambda _: 0):
+    catalog, queue = session.catalog, session.queue
+    if not (count := len(queue.claims)):
+        return
+    done = (
+        (file.source_name, claim)
+        for ledger in ledgers.values()
+        for file in ledger.deliveries()
+        if (claim := queue.claims.get(file.source_name)) and claim.file_id == file.file_id
+    )
+    for batch in session.batches("input", done, count):
         session.lock.check()
         entries = [Entry(os.fsdecode(claim.path), claim.size, claim.version, 0) for _, claim in batch]
         for (name, claim), problem in zip(batch, catalog.input.delete_unchanged(entries), strict=True):
             if problem is None:
-                del claims[name]
+                queue.claims.discard(name)
             elif not isinstance(problem, FileChanged):  # the next survey tells a changed file from a touched one
-                claim.problem, claim.tried_at = f"it is loaded, but {problem}", session.run.clock()
+                queue.stuck(name, claim, f"it is loaded, but {problem}", session.run.clock())
             session.run.observer.touched(catalog.name, claim.day, [str(claim.file_id)])

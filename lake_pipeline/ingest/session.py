@@ -1,10 +1,11 @@
 """What a step works with while it holds a feed's lock. Every write goes through here."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -72,17 +73,17 @@ class Session:
         self.catalog = catalog
         self.lock = lock
         self.queue = queue
-        self._stored_queue = _digests(queue)
+        self._stored_queue = _edition(queue)
 
     def put(self, store: Store, files: Mapping[str, bytes | Path]) -> None:
         if files:
             self.lock.check()
             store.put(files)
 
-    def delete(self, paths: Sequence[str]) -> None:
-        if paths:
+    def delete(self, paths: Iterator[str]) -> None:
+        while batch := list(islice(paths, _BATCH_FILES)):
             self.lock.check()
-            self.catalog.lake.delete(paths)
+            self.catalog.lake.delete(batch)
 
     def save(self, states: Mapping[str, pages.State]) -> None:
         if states:
@@ -91,9 +92,9 @@ class Session:
                 self.put(self.catalog.lake, files)
 
     def save_queue(self) -> None:
-        if (digests := _digests(self.queue)) != self._stored_queue:
+        if (edition := _edition(self.queue)) != self._stored_queue:
             self.save({self.catalog.paths.queue(): self.queue})
-            self._stored_queue = digests
+            self._stored_queue = edition
 
     def begin(self, days: Iterable[date], steps: Sequence[str]) -> None:
         """Note durably that the days need these steps, so that the sensor finishes them after a crash."""
@@ -112,24 +113,31 @@ class Session:
         if due:
             self.queue.needs(day, due)
 
-    def note_failures(self, day: date, step: str, failed: Sequence[tuple[Delivery, str]]) -> None:
+    def note_failures(self, day: date, step: str, failed: Iterable[tuple[Delivery, str]]) -> None:
         """Replace what is known of a step's failures on a day."""
         others = [failure for failure in self.queue.failures if (failure.day, failure.step) != (day, step)]
-        found = [Failure(day, step, d.source_name, reason, d.registered_at) for d, reason in failed[-FAILURES_KEPT:]]
+        found = (Failure(day, step, file.source_name, reason, file.registered_at) for file, reason in failed)
         now = self.run.clock()
-        recent = (failure for failure in others + found if failure.is_recent(now))
+        recent = (failure for failure in [*others, *deque(found, FAILURES_KEPT)] if failure.is_recent(now))
         self.queue.failures = sorted(recent, key=lambda failure: (failure.day, failure.step))
 
-    def batches(self, step: str, items: Sequence[Item], size: Callable[[Item], int]) -> Iterator[Sequence[Item]]:
+    def batches(
+        self, step: str, items: Iterable[Item], count: int, size: Callable[[Item], int] = lambda _: 0
+    ) -> Iterator[Sequence[Item]]:
         """Slices small enough for scratch space, and large enough to share the cost of a durable write."""
-        start = weight = 0
-        for end, item in enumerate(items, 1):
-            weight += size(item)
-            if end == len(items) or end - start == _BATCH_FILES or weight >= _BATCH_BYTES:
-                self.run.observer.progress(f"{self.catalog.name}/{step}", start, len(items))
-                yield items[start:end]
-                start, weight = end, 0
+        items, done = iter(items), 0
+        while batch := list(_up_to(_BATCH_BYTES, islice(items, _BATCH_FILES), size)):
+            self.run.observer.progress(f"{self.catalog.name}/{step}", done, count)
+            yield batch
+            done += len(batch)
 
 
-def _digests(queue: Queue) -> list[bytes]:
-    return [sha256(page).digest() for page in pages.encode(queue)]
+def _up_to(room: int, items: Iterator[Item], size: Callable[[Item], int]) -> Iterator[Item]:
+    for item in items:
+        yield item
+        if (room := room - size(item)) <= 0:
+            return
+
+
+def _edition(queue: Queue) -> tuple[bytes, int]:
+    return pages.head(queue), queue.claims.edits

@@ -1,11 +1,17 @@
 """One day of a view beside the lake: which files are stale, and what the view made of each."""
 
+from collections import deque
+from collections.abc import Iterator
 from datetime import date
+from functools import cache
+
+from msgspec.structs import replace
 
 from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.state import ViewResult
+from lake_pipeline.catalog.shelf import Shelf
+from lake_pipeline.catalog.state import Made, ViewResult
 from lake_pipeline.ingest.load import types_version
 from lake_pipeline.ingest.recipe import Recipe
 from lake_pipeline.ingest.render import Rendered
@@ -19,41 +25,42 @@ class ViewDay:
         self._types = types_version(catalog.feed)
         self._lake_files = catalog.ledger(day).files
         self.files = len(self._lake_files)
-        self._present = set(catalog.lake.list(catalog.paths.view_folder(view, day)))
+        self._present = catalog.present(catalog.paths.view_folder(view, day))
         self.ledger = catalog.view_ledger(view, day)
-        # Nearly all lake files share one fingerprint. One that has none is being made again, and is left alone.
-        made_by = {made.fingerprint for made in self._lake_files.values()} - {""}
-        self._versions = {lake: recipe.version_on(lake) for lake in made_by}
-        in_lake = {guid: made.delivery for guid, made in self._lake_files.items() if made.delivery.lake_path}
-        self.stale = [
-            file for guid, file in in_lake.items() if self._is_settled(guid) and (force or self._is_stale(guid))
-        ]
-        self.gone = (self._lake_files.keys() - in_lake.keys()) & self.ledger.files.keys()
+        self._version_on = cache(recipe.version_on)  # nearly all lake files share one fingerprint
+        self.stale, self.gone = Shelf(Made), Shelf.of_keys()
+        for guid, made in self._lake_files.items():
+            if not made.delivery.lake_path:
+                if guid in self.ledger.files:
+                    self.gone[guid] = True
+            elif _is_settled(made) and (force or self._is_stale(made)):
+                self.stale[guid] = made
+        self.previewed = deque(self.stale, maxlen=3)
         self.altered: set[str] = set()  # deliveries whose lake file has turned out to be changed
 
     def invalidate(self) -> bool:
         """Forget what is gone and mark what is stale, as the lake step does. Returns whether that changed anything."""
-        known = [self.ledger.files[file.file_id] for file in self.stale if file.file_id in self.ledger.files]
-        for result in known:
-            result.fingerprint = ""
+        results, edits = self.ledger.files, self.ledger.files.edits
+        for guid in self.stale:
+            if result := results.get(guid):
+                results[guid] = replace(result, fingerprint="")
         for guid in self.gone:
-            del self.ledger.files[guid]
-        return bool(known or self.gone)
+            results.discard(guid)
+        return results.edits != edits
 
-    def lake_checksum(self, delivery: Delivery) -> int | None:
-        """That of the delivery's lake file, if the view can read that in place of the archive copy."""
-        made = self._lake_files[delivery.file_id]
-        return made.checksum if self._scope == "record" and made.fingerprint.startswith(self._types) else None
+    def can_read_lake(self, made: Made) -> bool:
+        """Whether the view can take the delivery's records from its lake file, in place of its archive copy."""
+        return made.checksum is not None and self._scope == "record" and made.fingerprint.startswith(self._types)
 
-    def record(self, delivery: Delivery, done: Rendered) -> dict[str, str]:
+    def record(self, made: Made, done: Rendered) -> dict[str, str]:
         """Enter a rendering in the ledger. Returns its scratch files by their places in the lake."""
-        guid = delivery.file_id
+        delivery = made.delivery
         files = {
-            self._paths.view_file(self._view, self.date, route, guid, self._format): scratch_file
+            self._paths.view_file(self._view, self.date, route, delivery.file_id, self._format): scratch_file
             for route, scratch_file in done.files.items()
         }
-        version, warning = self._versions[self._lake_files[guid].fingerprint], self._warning(delivery, done)
-        self.ledger.files[guid] = ViewResult(
+        version, warning = self._version_on(made.fingerprint), self._warning(delivery, done)
+        self.ledger.files[delivery.file_id] = ViewResult(
             delivery.source_name, version, list(files), done.rows, done.size, done.dropped, done.error, warning
         )
         self.ledger.preview = done.preview or self.ledger.preview
@@ -61,15 +68,19 @@ class ViewDay:
 
     def postpone(self, delivery: Delivery, reason: str) -> None:
         """The view could not even be tried: what it made before stays, and the next run tries again."""
-        self.ledger.files.setdefault(delivery.file_id, ViewResult(delivery.source_name)).error = reason
+        before = self.ledger.files.get(delivery.file_id) or ViewResult(delivery.source_name)
+        self.ledger.files[delivery.file_id] = replace(before, error=reason)
 
-    def unwanted(self) -> list[str]:
-        wanted = {path for result in self.ledger.files.values() for path in result.paths}
-        return [path for path in self._present - wanted if self._is_settled(paths.file_id_of(path))]
+    def unwanted(self) -> Iterator[str]:
+        wanted = Shelf.of_keys(path for result in self.ledger.files.values() for path in result.paths)
+        for path in self._present:
+            if path not in wanted and _is_settled(self._lake_files.get(paths.file_id_of(path))):
+                yield path
 
-    def failures(self) -> list[tuple[Delivery, str]]:
-        errors = {guid: result.error for guid, result in self.ledger.files.items() if result.error}
-        return [(made.delivery, errors[guid]) for guid, made in self._lake_files.items() if guid in errors]
+    def failures(self) -> Iterator[tuple[Delivery, str]]:
+        for guid, result in self.ledger.files.items():
+            if result.error and (made := self._lake_files.get(guid)):
+                yield made.delivery, result.error
 
     def _warning(self, delivery: Delivery, done: Rendered) -> str | None:
         if delivery.file_id in self.altered:
@@ -80,9 +91,11 @@ class ViewDay:
             return f"route_by: no record has a value for {self._route_by}"
         return None
 
-    def _is_settled(self, guid: str) -> bool:
-        return guid in self._lake_files and self._lake_files[guid].fingerprint in self._versions
+    def _is_stale(self, made: Made) -> bool:
+        result, version = self.ledger.files.get(made.delivery.file_id), self._version_on(made.fingerprint)
+        return not (result and result.fingerprint == version and all(path in self._present for path in result.paths))
 
-    def _is_stale(self, guid: str) -> bool:
-        result, version = self.ledger.files.get(guid), self._versions[self._lake_files[guid].fingerprint]
-        return not (result and result.fingerprint == version and self._present.issuperset(result.paths))
+
+def _is_settled(made: Made | None) -> bool:
+    """A lake file that has no fingerprint is being made again, and is left alone."""
+    return bool(made and made.fingerprint)

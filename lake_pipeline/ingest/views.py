@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lake_pipeline.catalog.delivery import Delivery, sha256_of
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.state import ViewLedger
+from lake_pipeline.catalog.state import Made, ViewLedger
 from lake_pipeline.formats import TABLES
 from lake_pipeline.formats.checksum import checksum_of
 from lake_pipeline.ingest.lake_day import ALTERED
@@ -23,7 +23,7 @@ from lake_pipeline.storage import FileProblem
 _LARGE_BYTES = 8 << 20
 _LARGE_ROWS = 100_000
 
-Stale = tuple[ViewDay, Delivery]
+Stale = tuple[ViewDay, Made]
 
 
 def build_view(session: Session, name: str, days: Sequence[date]) -> Iterator[tuple[date, ViewLedger]]:
@@ -39,11 +39,11 @@ def _build(session: Session, name: str, recipe: Recipe, view_days: Collection[Vi
     if changing := [day for day in view_days if day.stale or day.gone]:
         session.begin([day.date for day in changing], [step])
         _save(session, name, [day for day in changing if day.invalidate()])
-        _remake(session, step, recipe, [(day, delivery) for day in changing for delivery in day.stale])
+        _remake(session, step, recipe, changing)
         _save(session, name, changing)
-    session.delete([path for day in view_days for path in day.unwanted()])
+    session.delete(path for day in view_days for path in day.unwanted())
     for day in view_days:
-        session.run.observer.touched(catalog.name, day.date, [delivery.file_id for delivery in day.stale])
+        session.run.observer.touched(catalog.name, day.date, day.stale)
         session.note_failures(day.date, step, day.failures())
         session.finish(day.date, step)
 
@@ -52,55 +52,61 @@ def _save(session: Session, name: str, days: Iterable[ViewDay]) -> None:
     session.save({session.catalog.paths.view_ledger(name, day.date): day.ledger for day in days})
 
 
-def _remake(session: Session, step: str, recipe: Recipe, stale: list[Stale]) -> None:
-    if any(_is_large(recipe, delivery) for _, delivery in stale):
+def _remake(session: Session, step: str, recipe: Recipe, days: list[ViewDay]) -> None:
+    if any(_is_large(recipe, made.delivery) for _, made in _stale(days)):
         session.run.workers.warm_up_for_views()
     try:
         prepare(recipe)
     except BadRecipe as error:
-        for day, delivery in stale:
-            day.postpone(delivery, str(error))
+        for day, made in _stale(days):
+            day.postpone(made.delivery, str(error))
         return
-    batches = session.batches(step, stale, lambda item: item[1].size_bytes)
+    count = sum(len(day.stale) for day in days)
+    batches = session.batches(step, _stale(days), count, lambda item: item[1].delivery.size_bytes)
     for _ in one_ahead(batches, lambda batch: _rendering(session, recipe, batch)):
         pass
 
 
+def _stale(days: list[ViewDay]) -> Iterator[Stale]:
+    return ((day, made) for day in days for made in day.stale.values())
+
+
 def _tasks(catalog: FeedCatalog, recipe: Recipe, batch: Sequence[Stale], scratch: Path) -> list[tuple[Stale, Render]]:
     options, tasks = catalog.feed.reading(), []
-    for (day, delivery), source, form in _sources(catalog, batch, scratch):
+    for (day, made), source, form in _sources(catalog, batch, scratch):
+        delivery = made.delivery
         task = Render(
             recipe,
             Origin(str(source), form, delivery.source_name, options),
             _attributes(delivery),
             f"{scratch}/view-{delivery.file_id}",
-            wants_preview=any(delivery is last for last in day.stale[-3:]),
+            wants_preview=delivery.file_id in day.previewed,
         )
-        tasks.append(((day, delivery), task))
+        tasks.append(((day, made), task))
     return tasks
 
 
 def _sources(catalog: FeedCatalog, batch: Sequence[Stale], scratch: Path) -> Iterator[tuple[Stale, Path, Form]]:
     """A sound file for each delivery: its lake file, which is the quicker to read, or else its archive copy."""
-    from_lake = [(day, delivery) for day, delivery in batch if day.lake_checksum(delivery) is not None]
-    from_archive = [(day, delivery) for day, delivery in batch if day.lake_checksum(delivery) is None]
-    files = catalog.lake.fetch([str(delivery.lake_path) for _, delivery in from_lake], scratch)
-    for (day, delivery), file in zip(from_lake, files, strict=True):
+    from_lake = [(day, made) for day, made in batch if day.can_read_lake(made)]
+    from_archive = [(day, made) for day, made in batch if not day.can_read_lake(made)]
+    files = catalog.lake.fetch([str(made.delivery.lake_path) for _, made in from_lake], scratch)
+    for (day, made), file in zip(from_lake, files, strict=True):
         if isinstance(file, FileProblem):
-            day.postpone(delivery, str(file))
-        elif checksum_of(file) == day.lake_checksum(delivery):
-            yield (day, delivery), file, "csv" if delivery.format in TABLES else "jsonl"
+            day.postpone(made.delivery, str(file))
+        elif checksum_of(file) == made.checksum:
+            yield (day, made), file, "csv" if made.delivery.format in TABLES else "jsonl"
         else:
-            day.altered.add(delivery.file_id)
-            from_archive.append((day, delivery))
-    copies = catalog.archive.fetch([catalog.path_in_archive(delivery) for _, delivery in from_archive], scratch)
-    for (day, delivery), copy in zip(from_archive, copies, strict=True):
+            day.altered.add(made.delivery.file_id)
+            from_archive.append((day, made))
+    copies = catalog.archive.fetch([catalog.path_in_archive(made.delivery) for _, made in from_archive], scratch)
+    for (day, made), copy in zip(from_archive, copies, strict=True):
         if isinstance(copy, FileProblem):
-            day.postpone(delivery, str(copy))
-        elif sha256_of(copy) == delivery.sha256:
-            yield (day, delivery), copy, "sent"
+            day.postpone(made.delivery, str(copy))
+        elif sha256_of(copy) == made.delivery.sha256:
+            yield (day, made), copy, "sent"
         else:
-            day.postpone(delivery, ALTERED)
+            day.postpone(made.delivery, ALTERED)
 
 
 @contextmanager
@@ -109,12 +115,12 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
     workers = session.run.workers
     with session.catalog.lake.scratch() as scratch:
         tasks = _tasks(session.catalog, recipe, batch, scratch)
-        small = workers.map(render, [task for (_, delivery), task in tasks if not _is_large(recipe, delivery)])
+        small = workers.map(render, [task for (_, made), task in tasks if not _is_large(recipe, made.delivery)])
         yield
         files: dict[str, Path] = {}
-        for (day, delivery), task in tasks:
-            done = _render_large(workers, task) if _is_large(recipe, delivery) else _survived(next(small))
-            files |= {path: Path(scratch_file) for path, scratch_file in day.record(delivery, done).items()}
+        for (day, made), task in tasks:
+            done = _render_large(workers, task) if _is_large(recipe, made.delivery) else _survived(next(small))
+            files |= {path: Path(scratch_file) for path, scratch_file in day.record(made, done).items()}
         session.put(session.catalog.lake, files)
 
 

@@ -9,10 +9,10 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from queue import PriorityQueue
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -99,8 +99,9 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.count)
         self._closed = False
 
-    def warm_up(self, names: Sequence[str]) -> None:
+    def warm_up(self, files: Iterable[str]) -> None:
         """Let workers import what these files will need while the run does something else."""
+        names = list(islice(files, self.count * _LARGEST_CHUNK))
         modules = {module for name in names[:100] for module in formats.modules_for(name)}
         self._all[0].start(*modules, "lake_pipeline.catalog.table")
         for worker in self._all[1 : math.ceil(len(names) / _LARGEST_CHUNK)]:

@@ -40,10 +40,10 @@ def send_rejections(config: Config, feeds: Iterable[str]) -> None:
     for feed in feeds if config.alerts else ():
         catalog = FeedCatalog(config, feed)
         lake, paths = catalog.lake, catalog.paths
-        if not lake.list(paths.outbox()):
+        if not any(lake.walk(paths.outbox())):
             continue
         with lake.lock(paths.outbox_lock(), wait=False) as only_sender:
-            notes = lake.list(paths.outbox()) if only_sender else []
+            notes = sorted(lake.walk(paths.outbox())) if only_sender else []
             files = [
                 file for note in notes for file in msgspec.json.decode(lake.read(note) or b"[]", type=list[Delivery])
             ]

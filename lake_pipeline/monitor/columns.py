@@ -1,5 +1,6 @@
 """How a delivery's columns differ from those of the feed's delivery before it."""
 
+from collections import deque
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -35,7 +36,7 @@ class ColumnWatch:
 
 def _last_columns(catalog: FeedCatalog, last: date) -> list[str] | None:
     for day in reversed(catalog.days(last=last)):
-        for delivery in filter(_has_columns, reversed(catalog.ledger(day).deliveries())):
+        for delivery in deque(filter(_has_columns, catalog.ledger(day).deliveries()), maxlen=1):
             return delivery.columns
     return None
 

@@ -12,7 +12,7 @@ from lake_pipeline.config.model import Config
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.discover import Survey, survey
 from lake_pipeline.ingest.session import all_steps
-from lake_pipeline.storage import Entry, StorageError
+from lake_pipeline.storage import StorageError
 
 _FILES_PER_LOOK = 20_000
 
@@ -40,12 +40,12 @@ def health_of(catalog: FeedCatalog, now: datetime) -> Health:
     except StorageError as error:
         health.storage_fault = str(error)
         return health
-    left = {entry.path: reason for entry, reason in _left_waiting(catalog, found, now)} | catalog.input.passed_over
+    left = dict(_left_waiting(catalog, found, now)) | catalog.input.passed_over
     health.left_waiting = {printable(path): reason for path, reason in sorted(left.items())}
     steps = all_steps(catalog.feed)
     health.failures = [failure for failure in found.queue.failures if failure.is_recent(now) and failure.step in steps]
-    unloaded = [*(file.entry for file in found.ready), *found.settling]
-    arrivals = [*found.queue.arrivals, *(datetime.fromtimestamp(entry.changed_at, config.zone) for entry in unloaded)]
+    unloaded = [file.changed_at for files in (found.ready, found.settling) for file in files.values()]
+    arrivals = [*found.queue.arrivals, *(datetime.fromtimestamp(moment, config.zone) for moment in unloaded)]
     health.last_arrival = max(arrivals).astimezone(config.zone) if arrivals else None
     health.overdue = missed_deadline(config, expect, arrivals, now) if expect else None
     return health
@@ -64,17 +64,18 @@ def missed_deadline(config: Config, expect: str, arrivals: Sequence[datetime], n
     return None if any(arrival > since for arrival in arrivals) else due
 
 
-def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterator[tuple[Entry, str]]:
+def _left_waiting(catalog: FeedCatalog, found: Survey, now: datetime) -> Iterator[tuple[str, str]]:
     feed = catalog.feed
     too_long = f"for over {feed.max_wait_minutes:g} minutes"
     patience_ended = now.timestamp() - feed.max_wait_minutes * 60
     # Without a sensor a file is meant to wait for the schedule.
     last_load = croniter(feed.schedule, datetime.fromtimestamp(patience_ended, catalog.config.zone)).get_prev(float)
-    for file in found.ready:
+    for file in found.ready.values():
+        path = file.entry().path
         if file.claim.problem:
-            yield file.entry, file.claim.problem
-        elif file.entry.changed_at < (patience_ended if feed.sensor else last_load):
-            yield file.entry, f"it has waited {too_long}" if feed.sensor else "the scheduled load did not take it"
-    yield from ((entry, f"it does not match the pattern {feed.pattern}") for entry in found.unmatched)
-    for entries, reason in ((found.being_written, "been open for writing"), (found.temporary, "had a temporary name")):
-        yield from ((entry, f"it has {reason} {too_long}") for entry in entries if entry.changed_at < patience_ended)
+            yield path, file.claim.problem
+        elif file.changed_at < (patience_ended if feed.sensor else last_load):
+            yield path, f"it has waited {too_long}" if feed.sensor else "the scheduled load did not take it"
+    yield from ((file.path, f"it does not match the pattern {feed.pattern}") for file in found.unmatched.values())
+    for files, reason in ((found.being_written, "been open for writing"), (found.temporary, "had a temporary name")):
+        yield from ((f.path, f"it has {reason} {too_long}") for f in files.values() if f.changed_at < patience_ended)

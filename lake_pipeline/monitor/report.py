@@ -1,6 +1,6 @@
 """Deliveries together with what their views made of them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -24,12 +24,17 @@ class Report(NamedTuple):
         return self.delivery.status == "rejected" or bool(self.view_errors())
 
 
-def reports(catalog: FeedCatalog, day: date, only: Collection[str] | None = None) -> Iterator[Report]:
-    """A report for each of the day's deliveries, or for those with these ids."""
-    views = {name: catalog.view_ledger(name, day).files for name in catalog.feed.views}
-    ledger = catalog.ledger(day)
-    for delivery in ledger.deliveries():
-        guid = delivery.file_id
-        if only is None or guid in only:
-            made = {name: results[guid] for name, results in views.items() if guid in results}
-            yield Report(delivery, ledger.files[guid].fingerprint, made)
+class DayReports:
+    """A report for each of a day's deliveries, oldest first."""
+
+    def __init__(self, catalog: FeedCatalog, day: date) -> None:
+        self._views = {name: catalog.view_ledger(name, day).files for name in catalog.feed.views}
+        self._files = catalog.ledger(day).files
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __iter__(self) -> Iterator[Report]:
+        for guid, made in self._files.items():
+            views = {name: result for name, results in self._views.items() if (result := results.get(guid))}
+            yield Report(made.delivery, made.fingerprint, views)

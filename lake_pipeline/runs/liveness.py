@@ -45,8 +45,7 @@ def alive(instance: dg.DagsterInstance, run_id: str, config: Config) -> Iterator
 
 def fail_dead_runs(instance: dg.DagsterInstance, config: Config) -> None:
     lake = open_store(config.storage.lake, None)
-    locks = lake.list(paths.RUN_LOCKS)
-    for path in locks:
+    for path in sorted(lake.walk(paths.RUN_LOCKS)):
         if run := instance.get_run_by_id(paths.run_of(path)):
             _clear_if_free(instance, lake, path, run)
     for run in instance.get_runs(dg.RunsFilter(statuses=_LAUNCHED)):
@@ -65,7 +64,7 @@ def _clear_if_free(instance: dg.DagsterInstance, lake: Store, path: str, run: dg
 
 def _has_lock(lake: Store, run: dg.DagsterRun) -> bool:
     path = run.tags.get(_LOCK_TAG, "")  # a run that is a retry starts with its parent's tags
-    return paths.run_of(path) == run.run_id and path in lake.list(paths.RUN_LOCKS)
+    return paths.run_of(path) == run.run_id and path in lake.walk(paths.RUN_LOCKS)
 
 
 def _is_silent(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:

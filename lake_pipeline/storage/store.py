@@ -58,8 +58,8 @@ class Store(Protocol):
     def is_being_written(self, entry: Entry) -> bool:
         """Whether a writer is known to hold the file open."""
 
-    def list(self, folder: str) -> Sequence[str]:
-        """The paths of all files at any depth below `folder`; none if it is missing."""
+    def walk(self, folder: str) -> Iterator[str]:
+        """The paths of all files at any depth below `folder`, lazily and in any order; none if it is missing."""
 
     def read(self, path: str) -> bytes | None:
         """A small file's bytes, or None if it is missing."""

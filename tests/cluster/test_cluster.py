@@ -75,7 +75,7 @@ def test_every_file_is_loaded_once_though_a_worker_is_killed(cluster, lake, azur
 
         # The first of many new lake files is there: their metadata, deletes and views are still to come.
         sender.send("orders", 200)
-        eventually(lambda: len(lake.catalog("orders").lake.list("orders")) > 5, PATIENCE)
+        eventually(lambda: len(sorted(lake.catalog("orders").lake.walk("orders"))) > 5, PATIENCE)
         [doomed] = dagster.get_run_ids(dg.RunsFilter(tags={FEED_TAG: "orders"}, statuses=[dg.DagsterRunStatus.STARTED]))
         cluster.workers[cluster.worker_of(doomed)].kill()
         assert lake.waiting("orders"), "the kill came too late to prove anything"

@@ -19,7 +19,7 @@ from lake_pipeline.ingest import archive
 
 def archive_and_delete(session, batch, archives, archive_only=archive._archive):
     archive_only(session, batch, archives)
-    session.catalog.input.delete_unchanged([file.entry for file in batch])
+    session.catalog.input.delete_unchanged([file.entry() for file in batch])
 
 archive._archive = archive_and_delete
 main()

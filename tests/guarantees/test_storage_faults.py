@@ -19,7 +19,7 @@ NEXT_DAY = EVENING + timedelta(minutes=2)
 EARLIER = {"d20260430.csv": b"id,to\n1,old\n"}
 SENT = {"d20260430.csv": b"id,to\n1,new\n", "plain.csv": b"id,to\n2,a\n3,b\n", "broken.json": b'{"id":'}
 WRITES = {"put", "delete", "delete_unchanged"}
-CALLS = WRITES | {"prepare", "scan", "list", "read", "lines", "snapshot", "fetch", "scratch", "lock"}
+CALLS = WRITES | {"prepare", "scan", "walk", "read", "lines", "snapshot", "fetch", "scratch", "lock"}
 
 
 class Fault:
@@ -103,12 +103,12 @@ def outcome(lake):
     }
     return {
         "input": lake.waiting("feed"),
-        "archive": (catalog.archive.list(""), lake.archived("feed")),
+        "archive": (sorted(catalog.archive.walk("")), lake.archived("feed")),
         "lake": lake.files("feed"),
         "views": lake.files("views"),
         "records": records,
         "table": list(map(timeless, lake.deliveries("feed"))),
-        "unfinished": (catalog.queue().claims, catalog.queue().pending),
+        "unfinished": (list(catalog.queue().claims), catalog.queue().pending),
     }
 
 
@@ -133,7 +133,7 @@ def test_on_azure(azure_lake, azurite):
 def test_the_trial_notices_an_input_that_is_deleted_too_early(lake, monkeypatch):
     def archive_and_delete(session, batch, archives, archive_only=archive._archive):
         archive_only(session, batch, archives)
-        session.catalog.input.delete_unchanged([file.entry for file in batch])
+        session.catalog.input.delete_unchanged([file.entry() for file in batch])
 
     monkeypatch.setattr(archive, "_archive", archive_and_delete)
     with pytest.raises(AssertionError, match="left the input too early"):

@@ -97,7 +97,7 @@ def test_a_deleted_lake_comes_back_byte_for_byte(any_lake):
     statuses = [(d.file_id, d.status, d.archive_path, d.registered_at) for d in lake.deliveries("f")]
 
     store = lake.catalog("f").lake
-    store.delete(store.list(""))
+    store.delete(sorted(store.walk("")))
     lake.backfill("f")
     assert lake.files("f") | lake.files("views") == before
     assert [(d.file_id, d.status, d.archive_path, d.registered_at) for d in lake.deliveries("f")] == statuses

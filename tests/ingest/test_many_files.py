@@ -1,12 +1,14 @@
 """State of more than one page, and runs of more than one group of days."""
 
+import os
 import tracemalloc
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
-from lake_pipeline.catalog import pages
-from lake_pipeline.ingest import overlap
+from lake_pipeline.catalog import shelf
+from lake_pipeline.ingest import overlap, session
 from lake_pipeline.ingest.overlap import day_groups
 from tests.support.lake import START, shift
 
@@ -31,12 +33,11 @@ def test_days_are_grouped_by_their_files(files, lengths):
 
 
 def test_every_page_and_group_is_loaded_once(lake, monkeypatch):
-    monkeypatch.setattr(pages, "_ENTRIES_ON_A_PAGE", 2)
     monkeypatch.setattr(overlap, "_FILES_AT_ONCE", 8)
     lake_with(lake, DAYS[:5], 5)
     lake.load("f")
     catalog, loaded = lake.catalog("f"), lake.deliveries("f")
-    assert (len(loaded), lake.waiting("f"), catalog.queue().claims, catalog.queue().pending) == (25, [], {}, {})
+    assert (len(loaded), lake.waiting("f"), len(catalog.queue().claims), catalog.queue().pending) == (25, [], 0, {})
     assert sorted(record["key"] for record in lake.records("views")) == sorted([*range(5)] * 5)
     assert [file for day in DAYS[:5] for file in catalog.ledger(day).deliveries()] == loaded
     assert len(catalog.view_ledger("v", START).files) == 5
@@ -44,20 +45,45 @@ def test_every_page_and_group_is_loaded_once(lake, monkeypatch):
     assert lake.deliveries("f") == loaded
 
 
+def peak_memory(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 def test_a_backfill_of_more_days_needs_no_more_memory(lake, monkeypatch):
     monkeypatch.setattr(overlap, "_FILES_AT_ONCE", 100)
+    monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 100)
     lake_with(lake, DAYS[:20], 100)
     lake.load("f")
+    few, many = (peak_memory(partial(lake.backfill, "f", *DAYS[:count])) for count in (2, 20))
+    assert many < 2 * few
 
-    def peak(days):
-        tracemalloc.start()
-        try:
-            lake.backfill("f", *days)
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
 
-    assert peak(DAYS[:20]) < 2 * peak(DAYS[:2])
+def test_a_day_of_more_files_needs_no_more_memory(lake, monkeypatch):
+    monkeypatch.setattr(session, "_BATCH_FILES", 50)
+    monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 20)
+    peaks = []
+    for day, files in zip(DAYS, (1, 150, 1500), strict=False):  # the first load also imports
+        lake_with(lake, [day], files)
+        peaks.append(peak_memory(partial(lake.load, "f")))
+    assert len(lake.records("views")) == 1651
+    assert peaks[2] < 1.3 * peaks[1], peaks
+
+
+def test_a_stranger_with_an_odd_name_in_the_lake_or_the_archive_is_left_alone(lake):
+    lake_with(lake, [START], 3)
+    lake.load("f")
+    loaded = lake.deliveries("f")
+    ours = [lake.folder / "data/lake" / loaded[0].lake_path, lake.folder / "data/archive" / loaded[0].archive_path]
+    strangers = [path.with_name(os.fsdecode(b"K\xf6ln.json")) for path in ours]
+    for stranger in strangers:
+        stranger.write_text("{}")
+    lake.backfill("f", START)
+    assert (lake.deliveries("f"), [stranger.read_text() for stranger in strangers]) == (loaded, ["{}", "{}"])
 
 
 def test_a_ledger_with_a_damaged_page_is_made_again(lake):

@@ -39,7 +39,7 @@ def every_call(store, entry, scratch):
         store.exists,
         store.prepare,
         lambda: list(store.scan()),
-        lambda: store.list("day"),
+        lambda: sorted(store.walk("day")),
         lambda: store.read("a"),
         lambda: store.snapshot([entry, entry], scratch),
         lambda: store.fetch(["a"], scratch),

@@ -118,7 +118,7 @@ def test_directory_markers_and_unfinished_uploads_are_not_files(azure):
     azure.send("day/slash/", b"")
     azure.send("day/sub/empty.csv", b"", metadata={"sender": "erp"})
     azure.client.get_blob_client("day/staged.csv").stage_block("1", b"half")
-    assert list(azure.entries()) == azure.store.list("day") == ["day/sub/empty.csv"]
+    assert list(azure.entries()) == sorted(azure.store.walk("day")) == ["day/sub/empty.csv"]
     assert azure.store.empty_file_grace >= 300
 
 

@@ -43,7 +43,7 @@ HARD_NAMES = [
 def test_a_missing_store_is_empty_and_stays_missing(store, scratch):
     store.check()
     assert list(store.scan()) == []
-    assert store.list("a") == []
+    assert sorted(store.walk("a")) == []
     assert store.read("a/b") is None
     assert isinstance(store.fetch(["a/b"], scratch)[0], FileChanged)
     store.delete(["a/b"])
@@ -102,9 +102,9 @@ def test_readers_never_see_half_a_file(store):
 
 def test_list_gives_one_folder_at_any_depth(store):
     store.put(dict.fromkeys(["day=1/a", "day=1/x/y/b", "day=10/c", "d"], b"x"))
-    assert store.list("day=1") == store.list("day=1/") == ["day=1/a", "day=1/x/y/b"]
-    assert store.list("d") == []
-    assert len(store.list("")) == 4
+    assert sorted(store.walk("day=1")) == sorted(store.walk("day=1/")) == ["day=1/a", "day=1/x/y/b"]
+    assert sorted(store.walk("d")) == []
+    assert len(sorted(store.walk(""))) == 4
 
 
 def test_delete_takes_only_the_files_named(site, store):
@@ -172,7 +172,7 @@ def test_any_name_has_a_spelling_of_its_own_inside_its_folder(site, store):
     store.put(files)
     assert len(files) == len(HARD_NAMES)
     assert site.contents() == files
-    assert store.list("day") == sorted(files)
+    assert sorted(store.walk("day")) == sorted(files)
 
 
 @pytest.mark.parametrize("path", ["../other/a", "a/../../b", "/a", "a//b", "."])
@@ -181,7 +181,7 @@ def test_paths_that_could_leave_the_store_are_refused(site, store, scratch, path
     for call in (
         lambda: store.put({"fine": b"x", path: b"x"}),
         lambda: store.read(path),
-        lambda: store.list(path),
+        lambda: sorted(store.walk(path)),
         lambda: store.fetch([path], scratch),
         lambda: store.delete([path]),
         lambda: store.lock(path),
@@ -195,7 +195,7 @@ def test_scratch_is_unlisted_and_goes_away(store):
     with store.scratch() as first, store.scratch() as second:
         (first / "file").write_bytes(b"x")
         assert first != second
-        assert store.list("") == list(store.scan()) == []
+        assert sorted(store.walk("")) == list(store.scan()) == []
     assert not first.exists()
 
 
@@ -249,7 +249,7 @@ def test_a_lock_can_be_deleted_while_it_is_probed(store):
         deleting = threads.submit(store.delete, ["_state/runs/a.lock"])
         time.sleep(0.1)
     deleting.result()
-    assert store.list("_state/runs") == []
+    assert sorted(store.walk("_state/runs")) == []
 
 
 @pytest.mark.parametrize("lines", [[], [b"a\r\n", b"b"], [b"x" * 3_000_000 + b"\n"] * 3], ids=len)

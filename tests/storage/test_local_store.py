@@ -48,7 +48,7 @@ def test_links_and_pipes_are_not_files(local, outside):
     (local.root / "file-link").symlink_to(outside / "secret")
     (local.root / "folder-link").symlink_to(outside)
     os.mkfifo(local.root / "pipe")
-    assert list(local.entries()) == local.store.list("") == ["real"]
+    assert list(local.entries()) == sorted(local.store.walk("")) == ["real"]
     assert [local.store.read(path) for path in ("file-link", "folder-link/secret", "pipe")] == [None] * 3
 
 
@@ -81,7 +81,7 @@ def test_names_that_only_a_folder_can_hold_are_archived_and_deleted(local, tmp_p
         copies = local.store.snapshot(entries, scratch)
         archive.put({f"day/{archive.storable_name(name)}": copy for name, copy in zip(names, copies, strict=True)})
     assert local.store.delete_unchanged(entries) == [None] * len(names)
-    assert sorted(map(archive.read, archive.list("day"))) == sorted(map(os.fsencode, names))
+    assert sorted(map(archive.read, sorted(archive.walk("day")))) == sorted(map(os.fsencode, names))
     assert local.contents() == {}
 
 

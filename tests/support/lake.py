@@ -145,7 +145,7 @@ def _through(step):
 
 
 def _files(store, folder):
-    return {path: store.read(path) for path in sorted(store.list(folder))}
+    return {path: store.read(path) for path in sorted(store.walk(folder))}
 
 
 def as_bytes(content):

@@ -27,6 +27,7 @@ _FORBIDDEN = re.compile(rf"[\x00-\x1f\x7f-\x9f\\\ud800-\uf8ff\ufdd0-\ufdef\ufff0
 # In an address these would lead to another blob, or another container.
 _DOT_SEGMENT = re.compile(r"(\A|[/\\])\.\.?([/\\]|\Z)")
 _UNREACHABLE_NAME = "no request can reach a blob with . or .. as a part of its name; send it under another name"
+_BLOBS_ON_A_PAGE = 1000  # the SDK takes several kilobytes for each
 
 PROBE_SECONDS = 3.0
 """How long a delete waits for a lease to end: whoever probes a lock holds it for a moment."""
@@ -73,9 +74,9 @@ class AzureStore:
     def is_being_written(self, entry: Entry) -> bool:
         return False  # blocks are invisible until they are committed
 
-    def list(self, folder: str) -> Sequence[str]:
+    def walk(self, folder: str) -> Iterator[str]:
         prefix = _inside(folder.removesuffix("/")) + "/" if folder else None
-        return sorted(blob.name for blob in self._files(prefix, ["metadata"]))
+        return (blob.name for blob in self._files(prefix, ["metadata"]))
 
     def read(self, path: str) -> bytes | None:
         content = io.BytesIO()
@@ -134,7 +135,7 @@ class AzureStore:
         return guarded(f"{self._place}/{path}", lambda: request(self._client.get_blob_client(path)))
 
     def _files(self, prefix: str | None, details: Sequence[str]) -> Iterator[BlobProperties]:
-        blobs = self._client.list_blobs(prefix, [*details])
+        blobs = self._client.list_blobs(prefix, [*details], results_per_page=_BLOBS_ON_A_PAGE)
         try:
             while (blob := guarded(self._place, lambda: next(blobs, None))) is not None:
                 if not _is_folder(blob):

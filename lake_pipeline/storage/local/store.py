@@ -74,10 +74,10 @@ class LocalStore:
         with self._tree() as tree:
             return self._writers.hold(tree, entry.path)
 
-    def list(self, folder: str) -> Sequence[str]:
+    def walk(self, folder: str) -> Iterator[str]:
         top = split_path(folder.removesuffix("/")) if folder else []
         with self._tree() as tree:
-            return sorted(path for path, _ in tree.walk(top, hidden=_PRIVATE))
+            yield from (path for path, _ in tree.walk(top, hidden=_PRIVATE))
 
     def read(self, path: str) -> bytes | None:
         with self._reading(path) as file:

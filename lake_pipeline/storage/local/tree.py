@@ -12,6 +12,8 @@ from lake_pipeline.storage.names import split_path
 NOT_THERE = frozenset((errno.ENOENT, errno.ENOTDIR, errno.ELOOP))
 """What opening a path gives when it is missing or leads through a link."""
 
+_NOT_FOLLOWED = "it is a link or a special file, and is not followed"
+
 
 class Tree:
     """Keeps the folders of the last path open, since the next one usually shares them."""
@@ -71,26 +73,34 @@ class Tree:
 
         Given `passed_over`, links and forbidden folders are noted there.
         """
-        pending = [top]
-        while pending:
-            names = pending.pop()
-            if names in hidden:
-                continue
+        # A subfolder is entered at once: a list of them for later would have an entry for each archive copy.
+        entered = [(top, self._children(top, passed_over))] if top not in hidden else []
+        while entered:
+            names, children = entered[-1]
             prefix = "/".join([*names, ""])
-            try:
-                with os.scandir(self.folder(names)) as children:
-                    for child in children:
-                        if child.is_file(follow_symlinks=False):
-                            yield prefix + child.name, child
-                        elif child.is_dir(follow_symlinks=False):
-                            pending.append([*names, child.name])
-                        elif passed_over is not None:
-                            passed_over[prefix + child.name] = "it is a link or a special file, and is not followed"
-            except OSError as error:
-                if isinstance(error, PermissionError) and passed_over is not None and names:
-                    passed_over[prefix] = f"the folder cannot be read: {error.strerror}"
-                elif error.errno not in NOT_THERE or (not names and error.errno != errno.ENOENT):
-                    raise
+            for child in children:
+                if child.is_file(follow_symlinks=False):
+                    yield prefix + child.name, child
+                elif (inner := [*names, child.name]) not in hidden:
+                    entered.append((inner, self._children(inner, passed_over)))
+                    break
+            else:
+                entered.pop()
+
+    def _children(self, names: list[str], passed_over: dict[str, str] | None) -> Iterator[os.DirEntry[str]]:
+        """A folder's regular files and subfolders."""
+        try:
+            with os.scandir(self.folder(names)) as children:
+                for child in children:
+                    if child.is_file(follow_symlinks=False) or child.is_dir(follow_symlinks=False):
+                        yield child
+                    elif passed_over is not None:
+                        passed_over["/".join([*names, child.name])] = _NOT_FOLLOWED
+        except OSError as error:
+            if isinstance(error, PermissionError) and passed_over is not None and names:
+                passed_over["/".join([*names, ""])] = f"the folder cannot be read: {error.strerror}"
+            elif error.errno not in NOT_THERE or (not names and error.errno != errno.ENOENT):
+                raise
 
     def prune(self, names: list[str]) -> None:
         """Remove the folder and its parents below the root, as far as they are empty."""
