@@ -9,6 +9,7 @@ from benchmarks.pipeline import loading, operating, views
 
 SCENARIOS = {
     "small": loading.small_files,
+    "many": loading.many_files,
     "large": loading.large_csv,
     "azure": loading.azurite,
     "view": views.large_view,

@@ -34,6 +34,18 @@ def small_files(folder: Path, scale: float) -> None:
     report(f"one file on a day of {count:,}", costs[0], f"{costs[0].seconds / costs[1].seconds:.2f} times as long")
 
 
+def many_files(folder: Path, scale: float) -> None:
+    sent = small_csvs(folder / "sent", each := int(1_000 * scale))
+    for copies in (1, 10, 100):
+        lake = _used_lake(folder / str(copies))
+        for number in range(copies):
+            shutil.copytree(sent, lake.folder / f"data/input/orders/{number}")
+        cost, count = ours(lake, "load"), copies * each
+        assert count_lines((lake.folder / "data/lake/orders").rglob("*.csv")) == count * (SMALL_ROWS + 1)
+        assert not lake.waiting("orders")
+        report(f"{count:,} files on one day", cost, f"{cost.seconds / count * 1000:.2f} ms a file")
+
+
 def large_csv(folder: Path, scale: float) -> None:
     for megabytes in (50 * scale, 500 * scale):
         sent, rows = folder / "sent", int(megabytes * ROWS_IN_A_MEGABYTE)

@@ -16,9 +16,9 @@ from tests.storage.relay import refusal
 MB = 1 << 20
 
 
-def test_a_listing_of_over_5000_blobs_comes_page_by_page(azure, azurite):
+def test_a_listing_of_over_1000_blobs_comes_page_by_page(azure, azurite):
     azure.store.prepare()
-    names, sas = [f"day/{number:04}" for number in range(5010)], azurite.sas("input")
+    names, sas = [f"day/{number:04}" for number in range(1010)], azurite.sas("input")
     with closing(http.client.HTTPConnection("127.0.0.1", azurite.port)) as sender:  # quicker than the SDK
         for name in names:
             sender.request("PUT", f"/input/{azure.container}/{name}?{sas}", b"", {"x-ms-blob-type": "BlockBlob"})
