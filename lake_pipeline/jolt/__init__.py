@@ -12,7 +12,7 @@ from lake_pipeline.jolt.syntax.attributes import ATTRIBUTES
 from lake_pipeline.jolt.transform import Transform, compile, explain, load, loads
 from lake_pipeline.jolt.values import MISSING
 
-VERSION = 2  # raised when a spec's output would change, which makes every view stale
+VERSION = 3  # raised when a spec's output would change, which makes every view stale
 
 __all__ = [
     "ATTRIBUTES",

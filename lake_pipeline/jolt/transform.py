@@ -1,5 +1,6 @@
 """A compiled spec, and the ways to get one."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -21,6 +22,8 @@ from lake_pipeline.jolt.values import Json
 
 Context = dict[str, Json] | None
 Attributes = Mapping[str, str] | None
+
+_SPACED = re.compile(rb'(?:"(?:[^"\\]++|\\.)*+"|[^" ]++)*+ ')  # a space outside of strings
 
 
 class Transform:
@@ -185,7 +188,7 @@ def _naming(file: str | None) -> Iterator[None]:
 
 def _is_compact(chunk: bytes) -> bool:
     """Text that is passed on keeps its spaces, which would look odd in compact output."""
-    return chunk.find(b'": ', 0, 256) < 0
+    return not _SPACED.match(chunk, 0, 256)
 
 
 def _filled_lines(chunk: bytes) -> list[bytes]:

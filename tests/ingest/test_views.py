@@ -262,9 +262,10 @@ def test_a_table_that_is_only_rearranged_gives_what_its_records_would(lake, move
     assert list(lake.files("views").values()) == [filled]
 
 
-@pytest.mark.parametrize(("note", "number"), [("a: b", b"1e+20"), (": b", b"1e20"), ('"""a"": b"', b"1e20")])
-def test_a_number_is_spelled_the_same_with_and_without_a_template(lake, note, number):
+@pytest.mark.parametrize("rows", [3, 3000], ids=["record by record", "with a template"])
+@pytest.mark.parametrize("note", ["a: b", ": b", '"""a"": b"', '"\\"" ""a"": "'])
+def test_the_text_beside_a_number_does_not_change_its_spelling(lake, note, rows):
     configure(lake, feed={"columns": {"x": "float"}})
-    load(lake, {"a.csv": "x,note\n" + f"1e20,{note}\n" * 3000})
+    load(lake, {"a.csv": "x,note\n" + f"1e20,{note}\n" * rows})
     [lines] = lake.files("views").values()
-    assert lines.count(number) == 3000
+    assert lines.count(b"1e+20") == rows

@@ -10,12 +10,11 @@ from typing import BinaryIO
 
 import numpy
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lake_pipeline.formats.lake_files import Filled, Span, TemplateFor
 from lake_pipeline.formats.options import ColumnType
 from lake_pipeline.formats.source import CHUNK_BYTES
-from lake_pipeline.formats.tables.arrays import Column, content, texts
+from lake_pipeline.formats.tables.arrays import Column
 from lake_pipeline.formats.tables.delimited.dialect import SMALL_BYTES, Dialect
 from lake_pipeline.formats.tables.json_lines import filled, json_lines, positions
 
@@ -48,19 +47,10 @@ def records(
         template = template_for(list(kept)) if template_for and end - start > SMALL_BYTES else None
         for piece in _pieces(file, end):
             batch = _columns(piece, len(names), list(kept.values()))
-            columns = dict(zip(kept, batch, strict=True))
-            if template and isinstance(batch[0], pa.Array) and not _may_be_respelled(columns, types):
-                yield from filled(template, columns, types)
+            if template and isinstance(batch[0], pa.Array):
+                yield from filled(template, dict(zip(kept, batch, strict=True)), types)
             else:
                 yield from json_lines(types, [batch])
-
-
-def _may_be_respelled(columns: Mapping[str, pa.Array], types: Mapping[str, ColumnType]) -> bool:
-    """A spec takes JSON with `": ` in it for spaced, and then writes 1e+20 as 1e20, which a template would not."""
-    if {"int", "float"}.isdisjoint(types.values()):
-        return False
-    quoted = [texts(list(columns)), *(column for name, column in columns.items() if types[name] == "string")]
-    return any(pc.starts_with(column, ": ").true_count or b'": ' in content(column).to_pybytes() for column in quoted)
 
 
 def _columns(piece: bytes, width: int, only: list[int]) -> list[Column]:
