@@ -13,6 +13,11 @@ SPEC = [
     *shift({"id": "order.id", "customer": "buyer.name", "town": "buyer.town", "quantity|amount": "line.&"}),
     {"operation": "default", "spec": {"line": {"currency": "EUR"}}},
 ]
+SPECS = {
+    "moves values": SPEC,
+    "calls a function": [*SPEC, {"operation": "modify-overwrite", "spec": {"buyer": {"town": "=toUpper"}}}],
+    "keeps every field": [{"operation": "default", "spec": {"currency": "EUR"}}],
+}
 # What each writer's `count` must be for one megabyte.
 WRITERS = {
     "orders.json": (inputs.json_array, 8_700),
@@ -34,6 +39,13 @@ def _view_of(folder: Path, name: str, megabytes: float) -> None:
     report(f"`read` of {name}, {(folder / 'data/input/orders' / name).stat().st_size / 1e6:.0f} MB", reading)
     ours(lake, "load")
     _configure(lake, views=True)
+    for does, spec in SPECS.items():
+        lake.write("spec.json", spec)
+        _race(lake, records, does)
+
+
+def _race(lake: Lake, records: Path, does: str) -> None:
+    folder = lake.folder
     alone, viewed = [], []
     for _ in range(3):  # each takes a few seconds, and varies with what the disk is doing
         with open(expected := folder / "expected.jsonl", "wb") as output:
@@ -47,7 +59,7 @@ def _view_of(folder: Path, name: str, megabytes: float) -> None:
         viewed.append(Cost(step.end_time - step.start_time, whole.peak_mb))
     cores = len(os.sched_getaffinity(0))
     ratio = min(viewed).seconds * cores / min(alone).seconds
-    report("... `jolt transform --lines` of its records, one core", min(alone))
+    report(f"... `jolt transform --lines`, a spec that {does}", min(alone))
     report(f"... as a view, {cores} cores", min(viewed), f"{ratio:.2f} times the time per core")
 
 
