@@ -1,6 +1,6 @@
 import pytest
 
-from lake_pipeline.catalog import shelf
+from lake_pipeline.catalog.compact import shelf, tape
 from lake_pipeline.ingest.workers import Workers
 from tests.support.lake import Lake
 
@@ -17,6 +17,7 @@ def workers():
 def small_shelves(monkeypatch):
     """Two files are then kept as thousands are. Commands that a test starts have the usual size."""
     monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 1)
+    monkeypatch.setattr(tape, "_ENTRIES_IN_MEMORY", 1)
 
 
 @pytest.fixture

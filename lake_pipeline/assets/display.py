@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 import dagster as dg
 
+from lake_pipeline.catalog.compact import Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger, Preview, ViewLedger, ViewResult
 from lake_pipeline.config.model import Feed
 from lake_pipeline.formats import TABLES
@@ -42,7 +42,7 @@ def kind_of(place: Path | Account) -> str:
     return "azure" if isinstance(place, Account) else "file"
 
 
-def archive(copies: Shelf[Archived]) -> Metadata:
+def archive(copies: Tape[Archived]) -> Metadata:
     newest = [{"file": copy.name, "archive_path": copy.path} for copy in nlargest(_MOST_ROWS, copies.values())]
     return {"files": len(copies)} | _titled("copies", newest, len(copies))
 

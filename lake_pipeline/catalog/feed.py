@@ -8,9 +8,9 @@ from functools import cached_property
 import msgspec
 
 from lake_pipeline.catalog import pages, paths
+from lake_pipeline.catalog.compact import Tape
 from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
 from lake_pipeline.config.model import Config
 from lake_pipeline.storage import StorageError, Store, open_store
@@ -44,9 +44,9 @@ class FeedCatalog:
         """The day's archive copies, in any order."""
         return filter(None, map(Archived.parse, self.archive.walk(paths.archive_folder(day))))
 
-    def present(self, folder: str) -> Shelf[bool]:
+    def listing(self, folder: str) -> Tape[bool]:
         """The files in a folder of the lake, but for those with a name that cannot be ours."""
-        return Shelf.of_keys(filter(str.isprintable, self.lake.walk(folder)))
+        return Tape(bool).update((path, True) for path in self.lake.walk(folder) if path.isprintable())
 
     def archive_path(self, copy: Archived) -> str:
         return f"{self.container}/{copy.path}"

@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import msgspec
 
+from lake_pipeline.catalog.compact import Shelf, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import in_order_of_arrival
-from lake_pipeline.catalog.shelf import Shelf
 
 Preview = list[dict[str, str | None]]
 _ARRIVALS_KEPT = 500
@@ -79,15 +79,11 @@ class Ledger(msgspec.Struct):
 
     ENTRIES: ClassVar = "files"
 
-    files: Shelf[Made] = msgspec.field(default_factory=lambda: Shelf(Made, Made.rank))
+    files: Tape[Made] = msgspec.field(default_factory=lambda: Tape(Made))  # oldest first
     unreadable: dict[str, str] = {}  # archive copies that could not be read, and why
     preview: Preview = []
 
-    def add(self, made: Made) -> None:
-        self.files[made.delivery.file_id] = made
-
     def deliveries(self) -> Iterator[Delivery]:
-        """Oldest first."""
         return (made.delivery for made in self.files.values())
 
 

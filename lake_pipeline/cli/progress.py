@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING
 
-from lake_pipeline.catalog.shelf import Shelf
+from lake_pipeline.catalog.compact import KeySet
 from lake_pipeline.ingest.session import Observer
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Watcher(Observer):
     def __init__(self, bar: "Progress | None" = None) -> None:
         self.days: dict[str, set[date]] = defaultdict(set)  # by feed
-        self.file_ids = Shelf.of_keys()
+        self.file_ids = KeySet()
         self._bar = bar
 
     def progress(self, task: str, done: int, total: int) -> None:
@@ -28,7 +28,7 @@ class Watcher(Observer):
     def touched(self, feed: str, day: date, file_ids: Iterable[str]) -> None:
         for guid in file_ids:
             self.days[feed].add(day)
-            self.file_ids[guid] = True
+            self.file_ids.add(guid)
 
 
 @contextmanager

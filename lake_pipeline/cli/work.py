@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lake_pipeline.catalog.compact import Shelf
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.paths import RUN_LOCKS
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.cli import tables
 from lake_pipeline.cli.progress import Watcher
 from lake_pipeline.cli.summary import Summary

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
 from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import Session, all_steps
@@ -20,16 +20,16 @@ _TICK = timedelta(microseconds=1)
 
 
 class DayArchive:
-    def __init__(self, listed: Iterator[Archived], ready: Shelf[Waiting], waiting: int) -> None:
+    def __init__(self, listed: Iterator[Archived], ready: KeySet, waiting: int) -> None:
         self.waiting = waiting
-        self.copies = Shelf(Archived)
+        self.copies = Tape(Archived)
         self._by_id = Shelf(Archived)
         self._latest = Shelf(Archived)  # by name
         for copy in listed:
             self.copies[copy.path] = copy
             if waiting and copy.name in ready:
-                keep_later(self._by_id, copy.file_id, copy)
-                keep_later(self._latest, copy.name, copy)
+                _keep_later(self._by_id, copy.file_id, copy)
+                _keep_later(self._latest, copy.name, copy)
 
     def copy_of(self, waiting: Waiting, replaces: bool) -> Archived | None:
         """The copy that this delivery has already."""
@@ -45,16 +45,17 @@ class DayArchive:
         return copy
 
 
-def keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
+def _keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
     copies[key] = max(copy, copies.get(key) or copy)
 
 
-def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Shelf[Archived]]]:
+def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Tape[Archived]]]:
     """Archive what waits for these days, and give all that each of them holds."""
     catalog, wanted = session.catalog, set(days)
     found = survey(catalog, session.run.clock(), session.queue)
-    _record_claims(session, found)
-    counts = Counter(file.claim.day for file in _waiting(found, wanted))
+    ready = KeySet(found.ready)
+    _record_claims(session, found, ready)
+    counts = Counter({day: count for day, count in found.counts.items() if day in wanted})
     session.begin(counts, all_steps(catalog.feed))
     if counts:
         session.run.workers.warm_up(file.name for file in _waiting(found, wanted))
@@ -62,7 +63,7 @@ def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
     waiting = _waiting(found, wanted)
     for archives in day_groups(
         sorted(days),
-        lambda day: DayArchive(catalog.archived(day), found.ready, counts[day]),
+        lambda day: DayArchive(catalog.archived(day), ready, counts[day]),
         lambda archive: len(archive.copies) + archive.waiting,
     ):
         count = sum(archive.waiting for archive in archives.values())
@@ -76,11 +77,11 @@ def _waiting(found: Survey, days: set[date]) -> Iterator[Waiting]:
     return (file for file in found.ready.values() if file.claim.day in days)
 
 
-def _record_claims(session: Session, found: Survey) -> None:
+def _record_claims(session: Session, found: Survey, ready: KeySet) -> None:
     """Fix the day of every file in sight, and forget files that have gone."""
     claims = session.queue.claims
     for name in claims:
-        if not (name in found.ready or name in found.settling or name in found.being_written):
+        if not (name in ready or name in found.settling or name in found.being_written):
             claims.discard(name)
     claims.update((file.name, file.claim) for file in found.ready.values())
 

@@ -3,11 +3,12 @@
 import os
 import re
 import time
+from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
+from lake_pipeline.catalog.compact import Shelf
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Claim, Queue
 from lake_pipeline.config import patterns
 from lake_pipeline.ingest.convert import printable
@@ -43,6 +44,7 @@ class Survey:
         self.queue = queue
         self.at = at
         self.ready = Shelf(Waiting, rank=lambda file: file.claim.day.isoformat())
+        self.counts = Counter[date]()  # of the files that are ready
         self.settling = Shelf(Unready)
         self.being_written = Shelf(Unready)
         self.unmatched = Shelf(Unready)
@@ -51,8 +53,8 @@ class Survey:
     def days(self, now: datetime | None = None) -> set[date]:
         """The days that have work. Given `now`, files that were stuck a moment ago do not count."""
         claims = (waiting.claim for waiting in self.ready.values())
-        due = {claim.day for claim in claims if not (now and claim.tried_at and now - claim.tried_at < _RETRY_STUCK)}
-        return due | self.queue.pending.keys()
+        due = {c.day for c in claims if not (c.tried_at and now - c.tried_at < _RETRY_STUCK)} if now else self.counts
+        return {*due, *self.queue.pending}
 
 
 def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None) -> Survey:
@@ -74,6 +76,7 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
         else:
             claim = _claim(catalog, found.queue, entry, name, now)
             found.ready[name] = Waiting(name, claim, entry.version, entry.changed_at)
+            found.counts[claim.day] += 1
             if (ready := ready + 1) == limit:
                 break
             continue

@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 
 from lake_pipeline import formats
+from lake_pipeline.catalog.compact import Tape
 from lake_pipeline.catalog.delivery import FORMAT_VERSION, fingerprint, sha256_of
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger
 from lake_pipeline.config.model import Feed
 from lake_pipeline.formats import Detected
@@ -43,7 +43,7 @@ def load_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Le
     version = reading_version(session.catalog.feed)
     for group in day_groups(days, lambda day: LakeDay(session, day, version), lambda day: day.files):
         _load(session, group.values())
-        yield from ((day.date, day.ledger) for day in group.values())
+        yield from ((day.date, day.ledger()) for day in group.values())
 
 
 def _load(session: Session, lake_days: Collection[LakeDay]) -> None:
@@ -55,12 +55,12 @@ def _load(session: Session, lake_days: Collection[LakeDay]) -> None:
     _save(session, {day for day in lake_days if day.has_news})
     session.delete(path for day in lake_days for path in day.unwanted())
     for day in lake_days:
-        rejections = ((file, file.note()) for file in day.ledger.deliveries() if file.status == "rejected")
+        rejections = ((file, file.note()) for file in day.ledger().deliveries() if file.status == "rejected")
         session.note_failures(day.date, LAKE, rejections)
         session.finish(day.date, LAKE)
 
 
-def _remake(session: Session, stale: dict[LakeDay, Shelf[Archived]]) -> None:
+def _remake(session: Session, stale: dict[LakeDay, Tape[Archived]]) -> None:
     session.queue.arrived(copy.registered_at for copies in stale.values() for copy in copies.values())
     session.begin([day.date for day in stale], all_steps(session.catalog.feed))
     _save(session, {day for day, copies in stale.items() if day.invalidate(copies)})
@@ -113,9 +113,9 @@ def _store(session: Session, tasks: dict[Stale, Conversion], outcomes: Iterator[
             if outcome.rows:
                 samples[day] = (task.target, outcome.suffix)
     for day, (path, suffix) in samples.items():
-        day.ledger.preview = preview(Path(path), suffix)
+        day.show(preview(Path(path), suffix))
     session.put(session.catalog.lake, files)
 
 
 def _save(session: Session, days: set[LakeDay]) -> None:
-    session.save({session.catalog.paths.ledger(day.date): day.ledger for day in days})
+    session.save({session.catalog.paths.ledger(day.date): day.ledger() for day in days})

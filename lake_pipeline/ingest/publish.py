@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from lake_pipeline.catalog.compact import KeySet, Tape
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Ledger, Made
 from lake_pipeline.ingest.overlap import day_groups
 from lake_pipeline.ingest.session import LAKE, METADATA, Session
@@ -23,7 +25,7 @@ from lake_pipeline.storage.scratch import spool
 
 class _Unpublished(NamedTuple):
     ledger: Ledger
-    files: Shelf[Made]  # those that are new, and those that were published once but whose file is gone
+    files: Tape[Made]  # those that are new, and those that were published once but whose file is gone
     needs_table: bool
 
     def new(self) -> Iterator[Made]:
@@ -43,14 +45,14 @@ def publish_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
 
 def _unpublished(catalog: FeedCatalog, day: date) -> _Unpublished:
     ledger, paths = catalog.ledger(day), catalog.paths
-    files = Shelf(Made)
+    files = Tape(Made)
     if not ledger.files:
         return _Unpublished(ledger, files, needs_table=False)
-    present = catalog.present(paths.record_folder(day))
+    present = KeySet(chain(catalog.lake.walk(paths.record_folder(day)), catalog.lake.walk(paths.table_folder(day))))
     for guid, made in ledger.files.items():
         if not (made.published and paths.record(day, guid) in present):
             files[guid] = made
-    return _Unpublished(ledger, files, bool(files) or paths.table(day) not in catalog.present(paths.table_folder(day)))
+    return _Unpublished(ledger, files, bool(files) or paths.table(day) not in present)
 
 
 def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
@@ -66,8 +68,8 @@ def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])
         session.put(lake, {f"{paths.outbox()}/{name}.json": msgspec.json.encode(rejections)})
     for work in due.values():
-        for made in work.new():
-            work.ledger.add(msgspec.structs.replace(made, published=True))
+        published = ((guid, replace(made, published=True)) for guid, made in work.ledger.files.items())
+        work.ledger.files = Tape(Made).update(published)
     session.save({paths.ledger(day): work.ledger for day, work in due.items()})
     for day, work in due.items():
         session.run.observer.touched(session.catalog.name, day, (made.delivery.file_id for made in work.new()))

@@ -8,9 +8,9 @@ from functools import cache
 from msgspec.structs import replace
 
 from lake_pipeline.catalog import paths
+from lake_pipeline.catalog.compact import KeySet, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
-from lake_pipeline.catalog.shelf import Shelf
 from lake_pipeline.catalog.state import Made, ViewResult
 from lake_pipeline.ingest.load import types_version
 from lake_pipeline.ingest.recipe import Recipe
@@ -25,15 +25,16 @@ class ViewDay:
         self._types = types_version(catalog.feed)
         self._lake_files = catalog.ledger(day).files
         self.files = len(self._lake_files)
-        self._present = catalog.present(catalog.paths.view_folder(view, day))
+        self._listing = catalog.listing(catalog.paths.view_folder(view, day))
+        self._present = KeySet(self._listing)
         self.ledger = catalog.view_ledger(view, day)
         self._version_on = cache(recipe.version_on)  # nearly all lake files share one fingerprint
-        self.stale, self.gone = Shelf(Made), Shelf.of_keys()
+        self.stale, self.gone = Tape(Made), Tape(bool)
         for guid, made in self._lake_files.items():
             if not made.delivery.lake_path:
                 if guid in self.ledger.files:
                     self.gone[guid] = True
-            elif _is_settled(made) and (force or self._is_stale(made)):
+            elif made.fingerprint and (force or self._is_stale(made)):
                 self.stale[guid] = made
         self.previewed = deque(self.stale, maxlen=3)
         self.altered: set[str] = set()  # deliveries whose lake file has turned out to be changed
@@ -72,15 +73,14 @@ class ViewDay:
         self.ledger.files[delivery.file_id] = replace(before, error=reason)
 
     def unwanted(self) -> Iterator[str]:
-        wanted = Shelf.of_keys(path for result in self.ledger.files.values() for path in result.paths)
-        for path in self._present:
-            if path not in wanted and _is_settled(self._lake_files.get(paths.file_id_of(path))):
-                yield path
+        wanted = KeySet(path for result in self.ledger.files.values() for path in result.paths)
+        # A lake file that has no fingerprint is being made again, and is left alone.
+        settled = KeySet(guid for guid, made in self._lake_files.items() if made.fingerprint)
+        return (path for path in self._listing if path not in wanted and paths.file_id_of(path) in settled)
 
     def failures(self) -> Iterator[tuple[Delivery, str]]:
-        for guid, result in self.ledger.files.items():
-            if result.error and (made := self._lake_files.get(guid)):
-                yield made.delivery, result.error
+        errors = {guid: result.error for guid, result in self.ledger.files.items() if result.error}
+        return ((made.delivery, errors[guid]) for guid, made in self._lake_files.items() if guid in errors)
 
     def _warning(self, delivery: Delivery, done: Rendered) -> str | None:
         if delivery.file_id in self.altered:
@@ -94,8 +94,3 @@ class ViewDay:
     def _is_stale(self, made: Made) -> bool:
         result, version = self.ledger.files.get(made.delivery.file_id), self._version_on(made.fingerprint)
         return not (result and result.fingerprint == version and all(path in self._present for path in result.paths))
-
-
-def _is_settled(made: Made | None) -> bool:
-    """A lake file that has no fingerprint is being made again, and is left alone."""
-    return bool(made and made.fingerprint)

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from lake_pipeline.catalog import shelf
+from lake_pipeline.catalog.compact import shelf, tape
 from lake_pipeline.ingest import overlap, session
 from lake_pipeline.ingest.overlap import day_groups
 from tests.support.lake import START, shift
@@ -57,6 +57,7 @@ def peak_memory(work):
 def test_a_backfill_of_more_days_needs_no_more_memory(lake, monkeypatch):
     monkeypatch.setattr(overlap, "_FILES_AT_ONCE", 100)
     monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 100)
+    monkeypatch.setattr(tape, "_ENTRIES_IN_MEMORY", 100)
     lake_with(lake, DAYS[:20], 100)
     lake.load("f")
     few, many = (peak_memory(partial(lake.backfill, "f", *DAYS[:count])) for count in (2, 20))
@@ -66,6 +67,7 @@ def test_a_backfill_of_more_days_needs_no_more_memory(lake, monkeypatch):
 def test_a_day_of_more_files_needs_no_more_memory(lake, monkeypatch):
     monkeypatch.setattr(session, "_BATCH_FILES", 50)
     monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", 20)
+    monkeypatch.setattr(tape, "_ENTRIES_IN_MEMORY", 20)
     peaks = []
     for day, files in zip(DAYS, (1, 150, 1500), strict=False):  # the first load also imports
         lake_with(lake, [day], files)

@@ -1,7 +1,6 @@
-"""A dictionary whose memory does not grow. All that a run knows of each file is kept in one."""
+"""A dictionary whose memory does not grow."""
 
 import sqlite3
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -27,7 +26,8 @@ class Shelf(Generic[Value]):
     """The latest entries are in memory and the others in a temporary file, so a value that is read may be a copy.
 
     Entries come in the order of their `rank`, or else in the order in which they were added. A loop over them may
-    delete the entries that it has reached, or replace them by ones of the same rank.
+    delete the entries that it has reached, or replace them by ones of the same rank. Only one thread may use it at
+    a time: Python's sqlite3 can mix up the rows of two.
     """
 
     def __init__(self, kind: type[Value], rank: Callable[[Value], str] | None = None) -> None:
@@ -36,11 +36,6 @@ class Shelf(Generic[Value]):
         self._rank = rank
         self._latest: dict[str, Value] = {}
         self._file: sqlite3.Connection | None = None
-        self._one_reader = threading.Lock()  # threads may look up keys, and Python's sqlite3 can mix up their rows
-
-    @staticmethod
-    def of_keys(keys: Iterable[str] = ()) -> "Shelf[bool]":
-        return Shelf(bool).update((key, True) for key in keys)
 
     def update(self, entries: Iterable[tuple[str, Value]]) -> Self:
         entries = iter(entries)
@@ -117,7 +112,7 @@ class Shelf(Generic[Value]):
 
     def _new_file(self) -> sqlite3.Connection:
         # Without a name SQLite makes a temporary file and unlinks it at once, so not even a kill leaves it behind.
-        file = sqlite3.connect("", isolation_level=None, check_same_thread=False)  # days are read in threads
+        file = sqlite3.connect("", isolation_level=None, check_same_thread=False)  # a day is read in a thread
         weakref.finalize(self, file.close)
         file.executescript(_SETUP + ("CREATE INDEX ranks ON shelf (rank);" if self._rank else ""))
         return file
@@ -131,11 +126,8 @@ class Shelf(Generic[Value]):
             last = rows[-1][0]
 
     def _ask(self, query: str, *parameters: object) -> Sequence[Sequence[Any]]:
-        if not self._file:
-            return ()
         try:
-            with self._one_reader:
-                return self._file.execute(query, parameters).fetchall()
+            return self._file.execute(query, parameters).fetchall() if self._file else ()
         except sqlite3.Error as error:
             raise _storage_error(error) from error
 

@@ -1,4 +1,4 @@
-"""A shelf must act as a dictionary does, wherever its entries are."""
+"""The compact collections must act as Python's own do, wherever their entries are."""
 
 import random
 import resource
@@ -9,15 +9,14 @@ import sys
 import msgspec
 import pytest
 
-from lake_pipeline.catalog import shelf
-from lake_pipeline.catalog.shelf import Shelf
+from lake_pipeline.catalog.compact import KeySet, Shelf, Tape, shelf, tape
 
 KEYS = ["", "1", "01", "1.0", "a", "A", "a b", "ä", "'; DROP TABLE shelf; --", "😀", "\uffff", *map(str, range(2, 20))]
 
 
 @pytest.mark.parametrize("rank", [None, str], ids=["as added", "by rank"])
 @pytest.mark.parametrize("in_memory", [1, 4, 250])
-def test_it_agrees_with_a_dictionary(monkeypatch, in_memory, rank):
+def test_a_shelf_agrees_with_a_dictionary(monkeypatch, in_memory, rank):
     monkeypatch.setattr(shelf, "_ENTRIES_IN_MEMORY", in_memory)
     for seed in range(40):
         dice, ours, model = random.Random(seed), Shelf(int, rank), {}
@@ -36,6 +35,20 @@ def test_it_agrees_with_a_dictionary(monkeypatch, in_memory, rank):
                 assert (ours.get(key), key in ours) == (model.get(key), key in model)
             else:
                 assert_has(ours, sorted(model.items(), key=lambda e: (str(e[1]), e[0])) if rank else [*model.items()])
+
+
+@pytest.mark.parametrize("in_memory", [1, 4, 250])
+def test_a_tape_agrees_with_a_dictionary(monkeypatch, in_memory):
+    monkeypatch.setattr(tape, "_ENTRIES_IN_MEMORY", in_memory)
+    ours, entries = Tape(int), [(key, number) for number, key in enumerate(KEYS)]
+    for count, (key, number) in enumerate(entries):
+        assert_has(ours, entries[:count])
+        ours[key] = number
+
+
+def test_a_key_set_has_its_keys_and_no_others():
+    ours = KeySet(map(str, range(0, 40_000, 2)))
+    assert [number for number in range(40_000) if str(number) in ours] == list(range(0, 40_000, 2))
 
 
 def assert_has(ours, entries):
@@ -59,11 +72,12 @@ def test_a_loop_may_delete_and_replace_what_it_has_reached(monkeypatch, in_memor
     assert (seen, list(ours.values())) == (list(range(20)), list(range(100, 120, 3)))
 
 
-def test_a_full_disk_is_a_storage_error():
+@pytest.mark.parametrize("kind", ["Shelf", "Tape"])
+def test_a_full_disk_is_a_storage_error(kind):
     def with_little_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    code = "from lake_pipeline.catalog.shelf import Shelf; Shelf.of_keys(map(str, range(200_000)))"
+    code = f"from lake_pipeline.catalog import compact; compact.{kind}(int).update((str(n), n) for n in range(200_000))"
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=with_little_room, capture_output=True, text=True)
-    assert "StorageError: cannot use the folder for temporary files" in done.stderr.splitlines()[-1]
+    assert "StorageError: cannot use the folder" in done.stderr.splitlines()[-1]
