@@ -57,6 +57,10 @@ class Queue(msgspec.Struct):
         latest = nlargest(_ARRIVALS_KEPT, (moment for moment, _ in groupby(moments)))
         self.arrivals = sorted({*self.arrivals, *latest})[-_ARRIVALS_KEPT:]
 
+    def claim_on(self, name: str, file_id: str) -> Claim | None:
+        claim = self.claims.get(name)
+        return claim if claim and claim.file_id == file_id else None
+
     def stuck(self, name: str, claim: Claim, problem: str, now: datetime) -> None:
         self.claims[name] = msgspec.structs.replace(claim, problem=problem, tried_at=now)
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import file_id, sha256_of
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.ingest.discover import Survey, Waiting, survey
-from lake_pipeline.ingest.overlap import day_groups
+from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.session import Session, all_steps
 from lake_pipeline.storage import FileChanged, FileProblem
 
@@ -67,8 +69,9 @@ def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
         lambda archive: len(archive.copies) + archive.waiting,
     ):
         count = sum(archive.waiting for archive in archives.values())
-        for batch in session.batches("archive", islice(waiting, count), count, lambda file: file.claim.size):
-            _archive(session, batch, archives)
+        batches = session.batches("archive", islice(waiting, count), count, lambda file: file.claim.size)
+        for _ in one_ahead(batches, partial(_archiving, session, archives)):
+            pass
         yield from ((day, archive.copies) for day, archive in archives.items())
 
 
@@ -86,7 +89,8 @@ def _record_claims(session: Session, found: Survey, ready: KeySet) -> None:
     claims.update((file.name, file.claim) for file in found.ready.values())
 
 
-def _archive(session: Session, batch: Sequence[Waiting], archives: dict[date, DayArchive]) -> None:
+@contextmanager
+def _archiving(session: Session, archives: dict[date, DayArchive], batch: Sequence[Waiting]) -> Iterator[None]:
     catalog, replaces = session.catalog, session.catalog.feed.resend == "replace"
     with catalog.archive.scratch() as scratch:
         snapshots = list(_snapshots(session, batch, scratch))
@@ -98,7 +102,9 @@ def _archive(session: Session, batch: Sequence[Waiting], archives: dict[date, Da
             if isinstance(local, Path) and catalog.is_as_sent(copy, sha256_of(local))
         }
         new = [(file, snapshot) for file, snapshot in snapshots if file.claim.file_id not in sound]
-        session.put(catalog.archive, {archives[file.claim.day].add(file).path: snapshot for file, snapshot in new})
+        files = {archives[file.claim.day].add(file).path: snapshot for file, snapshot in new}
+        with session.putting(catalog.archive, files):
+            yield
 
 
 def _snapshots(session: Session, batch: Sequence[Waiting], scratch: Path) -> Iterator[tuple[Waiting, Path]]:

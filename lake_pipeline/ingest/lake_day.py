@@ -10,7 +10,7 @@ from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
-from lake_pipeline.catalog.state import Claim, Ledger, Made, Preview
+from lake_pipeline.catalog.state import Ledger, Made, Preview
 from lake_pipeline.formats import Detected
 from lake_pipeline.ingest.discover import named_day
 from lake_pipeline.ingest.session import Session
@@ -99,7 +99,7 @@ class LakeDay:
     def size_of(self, copy: Archived) -> int:
         if made := self._files.get(copy.file_id):
             return made.delivery.size_bytes
-        claim = self._claim_on(copy)
+        claim = self._session.queue.claim_on(copy.name, copy.file_id)
         return claim.size if claim else _ASSUMED_SIZE
 
     def outrank_with(self, copies: Shelf[Archived]) -> None:
@@ -133,16 +133,12 @@ class LakeDay:
                 self._enter(Made(delivery, self._version))
             else:
                 self._enter(replace(made, fingerprint=self._made_by[copy.file_id]))
-        if claim := self._claim_on(copy):
+        if claim := self._session.queue.claim_on(copy.name, copy.file_id):
             problem = f"its archive copy is of no use: {reason}"
             self._session.queue.stuck(copy.name, claim, problem, self._session.run.clock())
 
     def _enter(self, made: Made) -> None:
         self._files[made.delivery.file_id] = made
-
-    def _claim_on(self, copy: Archived) -> Claim | None:
-        claim = self._session.queue.claims.get(copy.name)
-        return claim if claim and claim.file_id == copy.file_id else None
 
     def _note_lost(self, copies: Iterable[Archived], lost: list[Delivery]) -> bool:
         """Bring the list of unreadable copies up to date with the archive, and return whether that changed it."""

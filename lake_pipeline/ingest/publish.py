@@ -105,7 +105,7 @@ def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
         (file.source_name, claim)
         for ledger in ledgers.values()
         for file in ledger.deliveries()
-        if (claim := queue.claims.get(file.source_name)) and claim.file_id == file.file_id
+        if (claim := queue.claim_on(file.source_name, file.file_id))
     )
     for batch in session.batches("input", done, count):
         session.lock.check()

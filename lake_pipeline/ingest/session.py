@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -79,6 +80,14 @@ class Session:
         if files:
             self.lock.check()
             store.put(files)
+
+    @contextmanager
+    def putting(self, store: Store, files: Mapping[str, bytes | Path]) -> Iterator[None]:
+        """The files are stored during the block, and are durable at its end."""
+        with ThreadPoolExecutor(1) as thread:
+            stored = thread.submit(self.put, store, files)
+            yield
+            stored.result()
 
     def delete(self, paths: Iterator[str]) -> None:
         while batch := list(islice(paths, _BATCH_FILES)):

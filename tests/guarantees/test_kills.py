@@ -14,14 +14,17 @@ from tests.support.lake import shift
 from tests.support.servers import eventually, kill_tree
 
 TOO_EAGER = """
+from contextlib import contextmanager
 from lake_pipeline.cli import main
 from lake_pipeline.ingest import archive
 
-def archive_and_delete(session, batch, archives, archive_only=archive._archive):
-    archive_only(session, batch, archives)
+@contextmanager
+def archive_and_delete(session, archives, batch, archive_only=archive._archiving):
+    with archive_only(session, archives, batch):
+        yield
     session.catalog.input.delete_unchanged([file.entry() for file in batch])
 
-archive._archive = archive_and_delete
+archive._archiving = archive_and_delete
 main()
 """
 STAGES = ["lake/feed", "archive/feed", "lake/views", "lake/metadata/files"]

@@ -2,13 +2,14 @@
 
 import random
 import re
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import msgspec
 import pytest
 
-from lake_pipeline.ingest import archive
+from lake_pipeline.ingest import archive, session
 from lake_pipeline.ingest.discover import survey
 from lake_pipeline.storage import StorageError
 from tests.guarantees.witness import assert_nothing_is_lost
@@ -126,15 +127,23 @@ def test_on_local_folders(lake, when, among, retry_at):
     assert Trial(lake).fail_each_call(when, among, retry_at) > 10
 
 
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_when_batches_overlap(lake, monkeypatch, when):
+    monkeypatch.setattr(session, "_BATCH_FILES", 1)
+    assert Trial(lake).fail_each_call(when, WRITES, NEXT_DAY) > 15
+
+
 def test_on_azure(azure_lake, azurite):
     assert Trial(azure_lake, azurite.clear).fail_each_call("halfway", WRITES, NEXT_DAY) > 10
 
 
 def test_the_trial_notices_an_input_that_is_deleted_too_early(lake, monkeypatch):
-    def archive_and_delete(session, batch, archives, archive_only=archive._archive):
-        archive_only(session, batch, archives)
+    @contextmanager
+    def archive_and_delete(session, archives, batch, archive_only=archive._archiving):
+        with archive_only(session, archives, batch):
+            yield
         session.catalog.input.delete_unchanged([file.entry() for file in batch])
 
-    monkeypatch.setattr(archive, "_archive", archive_and_delete)
+    monkeypatch.setattr(archive, "_archiving", archive_and_delete)
     with pytest.raises(AssertionError, match="left the input too early"):
         Trial(lake).fail_each_call("before", WRITES, EVENING)
