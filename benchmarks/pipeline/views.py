@@ -16,7 +16,7 @@ SPEC = [
 SPECS = {
     "moves values": SPEC,
     "calls a function": [*SPEC, {"operation": "modify-overwrite", "spec": {"buyer": {"town": "=toUpper"}}}],
-    "keeps every field": [{"operation": "default", "spec": {"currency": "EUR"}}],
+    "calls one and keeps every field": [{"operation": "modify-overwrite", "spec": {"town": "=toUpper"}}],
 }
 # What each writer's `count` must be for one megabyte.
 WRITERS = {

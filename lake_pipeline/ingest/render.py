@@ -20,6 +20,7 @@ from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
 from lake_pipeline.ingest.origin import Origin
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, document_limit, prepare
+from lake_pipeline.storage.local.writeback import release
 
 _BUFFER = 2 << 20
 _LONGEST_FOLDER = 250
@@ -96,7 +97,7 @@ def transform(task: Render) -> Rendered:
                     done.rows += chunk.records
                     done.records += chunk.records
                 else:
-                    results = spec.lines(chunk, context, task.attributes, raw=not view.route_by)
+                    results = spec.lines(chunk, context, task.attributes, raw=not view.route_by, sound=True)
                     _write(results, task, done, unwritten)
                     done.records += len(results)
         unwritten.flush()
@@ -116,6 +117,8 @@ def join(task: Render, parts: Iterable[Rendered]) -> Rendered:
         for route, path in part.files.items():
             if (first := whole.files.setdefault(route, path)) != path:
                 _append(first, path)
+                if view.format == "jsonl":
+                    release(first)
     return whole
 
 

@@ -53,7 +53,7 @@ def _save(session: Session, name: str, days: Iterable[ViewDay]) -> None:
 
 
 def _remake(session: Session, step: str, recipe: Recipe, days: list[ViewDay]) -> None:
-    if any(_is_large(recipe, made.delivery) for _, made in _stale(days)):
+    if any(_is_large(recipe, made) for _, made in _stale(days)):
         session.run.workers.warm_up_for_views()
     try:
         prepare(recipe)
@@ -115,17 +115,18 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
     workers = session.run.workers
     with session.catalog.lake.scratch() as scratch:
         tasks = _tasks(session.catalog, recipe, batch, scratch)
-        small = workers.map(render, [task for (_, made), task in tasks if not _is_large(recipe, made.delivery)])
+        small = workers.map(render, [task for (_, made), task in tasks if not _is_large(recipe, made)])
+        spans = workers.map(split, [task for (_, made), task in tasks if _is_large(recipe, made)], largest_chunk=1)
         yield
         files: dict[str, Path] = {}
         for (day, made), task in tasks:
-            done = _render_large(workers, task) if _is_large(recipe, made.delivery) else _survived(next(small))
+            done = _render_large(workers, task, next(spans)) if _is_large(recipe, made) else _survived(next(small))
             files |= {path: Path(scratch_file) for path, scratch_file in day.record(made, done).items()}
         session.put(session.catalog.lake, files)
 
 
-def _is_large(recipe: Recipe, delivery: Delivery) -> bool:
-    large = delivery.size_bytes > _LARGE_BYTES or (delivery.rows or 0) > _LARGE_ROWS
+def _is_large(recipe: Recipe, made: Made) -> bool:
+    large = made.delivery.size_bytes > _LARGE_BYTES or (made.delivery.rows or 0) > _LARGE_ROWS
     return large and recipe.view.scope == "record"
 
 
@@ -138,8 +139,7 @@ def _attributes(delivery: Delivery) -> dict[str, str]:
     }
 
 
-def _render_large(workers: Workers, task: Render) -> Rendered:
-    spans = next(workers.map(split, [task]))
+def _render_large(workers: Workers, task: Render, spans: list[Render] | Rendered | Crashed) -> Rendered:
     if not isinstance(spans, list):
         return _survived(spans)
     whole = join(task, map(_survived, workers.map(transform, spans, largest_chunk=1)))

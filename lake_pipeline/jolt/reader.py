@@ -23,15 +23,13 @@ class Reader:
         repeated_values = any(read.need is Need.VALUE and None in read.source for read in reads)
         many_fractions = self.shape is WHOLE or not style.raw or repeated_values
         self._quick = msgspec.json.Decoder(self.shape.type) if many_fractions else None
-        self._seen = _seen_fields(reads) if style.raw and self.shape is WHOLE else None
+        self.seen = _seen_fields(reads) if style.raw and self.shape is WHOLE else None
 
     def read(self, chunk: bytes) -> list[Json]:
         """Raises ValueError for bad JSON, and for some good JSON that is not of the expected shape."""
-        if not chunk.isascii():
-            chunk.decode()  # what is skipped is not checked otherwise
-        if self._seen is not None and _has_much_unseen(chunk, self._seen):
-            return self._by_field(chunk, self._seen)
-        if self._quick and chunk.count(b".", 0, _SAMPLE) > _FEW_DOTS and _floats_are_exact(chunk):
+        if self.seen is not None and _has_much_unseen(chunk, self.seen):
+            return self._by_field(chunk, self.seen)
+        if self._quick and _has_many_fractions(chunk[:_SAMPLE]) and _floats_are_exact(chunk):
             with suppress(msgspec.ValidationError):  # perhaps a number that is too large for a float
                 return self._quick.decode_lines(chunk)
         return self._exact.decode_lines(chunk)
@@ -44,6 +42,11 @@ class Reader:
                 if name in document:
                     document[name] = decode(document[name])
         return documents
+
+
+def _has_many_fractions(sample: bytes) -> bool:
+    """A guess: it leaves out the dots of dates and other texts, but an escaped quote misleads it."""
+    return sample.count(b".") > _FEW_DOTS and b"".join(sample.split(b'"')[::2]).count(b".") > _FEW_DOTS
 
 
 def _floats_are_exact(chunk: bytes) -> bool:

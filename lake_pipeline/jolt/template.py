@@ -24,7 +24,8 @@ def template_of(names: Sequence[str], reader: Reader, run: Callable[[list[Json]]
     """Run on a record of marks, and see where they land."""
     mark = os.urandom(16).hex()  # no text of a spec or a lookup can be taken for it
     [record] = reader.read(encode({name: f"{mark}{at}" for at, name in enumerate(names)}))
-    if str in map(type, _values(record)):  # decoded, so the spec may look at it
+    # Where the fields that the spec looks at cannot be named, it may look at any that was decoded.
+    if str in map(type, _values(record)) if reader.seen is None else reader.seen.intersection(names):
         return None
     [result] = run([record])
     template = re.split(rf'"{mark}(\d+)"', encode_lines([result]).decode())

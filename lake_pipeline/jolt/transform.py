@@ -51,18 +51,25 @@ class Transform:
 
     @uncollected
     def lines(
-        self, chunk: bytes, context: Context = None, attributes: Attributes = None, *, raw: bool = False
+        self,
+        chunk: bytes,
+        context: Context = None,
+        attributes: Attributes = None,
+        *,
+        raw: bool = False,
+        sound: bool = False,
     ) -> list[Json]:
         """One result for each line of JSON Lines that is not blank.
 
         `raw` is faster, for results that are only to be encoded: an object among them, or any value inside one, may
         then be a `msgspec.Raw`. A result, or an item of one, that is a list or null is always a `list` or None.
+        `sound` is faster too, for a chunk that is known to be UTF-8 with one document on each line.
         """
         self._require(attributes)
         for reader, program in self._attempts(raw and _is_compact(chunk)):
             try:
                 documents = reader.read(chunk)
-                if _is_one_a_line(len(documents), chunk):
+                if sound or _is_sound(len(documents), chunk):
                     return program.run(documents, context, attributes, None, raw)
             except (ValueError, Misjudged):
                 continue
@@ -195,6 +202,8 @@ def _filled_lines(chunk: bytes) -> list[bytes]:
     return [line for line in chunk.split(b"\n") if line.strip()]
 
 
-def _is_one_a_line(documents: int, chunk: bytes) -> bool:
-    """The decoder takes any white space between documents, so the lines are counted."""
+def _is_sound(documents: int, chunk: bytes) -> bool:
+    """The decoder takes any bytes in what it skips, and any white space between documents."""
+    if not chunk.isascii():
+        chunk.decode()
     return documents == codec.count_lines(chunk) or documents == len(_filled_lines(chunk))

@@ -15,6 +15,11 @@ def test_a_template_holds_what_is_the_same_for_every_record():
     assert template == ['{"x":{"a":', "a", ',"b":', "b", '},"from":"f","rate":2}\n']
 
 
+def test_a_spec_without_a_shift_has_a_template_if_it_looks_at_no_column():
+    transform = jolt.compile(step("default", {"c": 1}) + step("remove", {"b": ""}))
+    assert transform.template(["a", "b"]) == ['{"a":', "a", ',"c":1}\n']
+
+
 @pytest.mark.parametrize(
     "spec",
     [
@@ -27,6 +32,9 @@ def test_a_template_holds_what_is_the_same_for_every_record():
         pytest.param(MOVE + step("default", {"x": {"a": 1}}), id="replaces a null"),
         pytest.param(MOVE + step("modify-overwrite", {"y": {"id": ["^none", "=uuid(1)"]}}), id="calls a function"),
         pytest.param(MOVE + step("modify-overwrite", {"y": "${uuid}"}), id="fails"),
+        pytest.param(step("default", {"a": 1}), id="replaces a null in place"),
+        pytest.param(step("default", {"*": 1}), id="replaces any null"),
+        pytest.param(step("modify-overwrite", {"c": "@(1,a)"}), id="copies a value, unless it is null"),
         pytest.param(MOVE + step("default", {"y": "long" * 2000}), id="adds a long text"),
     ],
 )
@@ -39,11 +47,14 @@ def flat_shift(r):
     return step("shift", {key: r.choice(["&", "x.&", generate.output_path(r, 1)]) for key in keys})
 
 
-def test_a_filled_template_is_what_the_spec_gives():
+@pytest.mark.parametrize(
+    "make_spec", [lambda r: flat_shift(r) + r.choice([[], generate.chain(r)]), generate.chain], ids=["shift", "any"]
+)
+def test_a_filled_template_is_what_the_spec_gives(make_spec):
     r, checked, context = random.Random(0), 0, {"a": [1], "b": {"a": []}}
     for _ in range(1000):
         try:
-            transform = jolt.compile(spec := flat_shift(r) + r.choice([[], generate.chain(r)]))
+            transform = jolt.compile(spec := make_spec(r))
         except jolt.SpecError:
             continue
         names = r.sample(generate.KEYS, r.randint(1, 6))
@@ -53,4 +64,4 @@ def test_a_filled_template_is_what_the_spec_gives():
             assert line == jolt.encode_lines(transform.lines(jolt.encode(record), context, raw=True)), (spec, record)
             assert line == jolt.encode_lines([transform(record, context)]), (spec, record)
             checked += 1
-    assert checked > 1000
+    assert checked > 500

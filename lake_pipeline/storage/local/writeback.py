@@ -34,6 +34,13 @@ def writing_back(folder: Path) -> Iterator[None]:
         done.set()
 
 
+def release(path: str) -> None:
+    """Let the memory that holds a large file's beginning be used for its end. For one that we will not read again."""
+    if hasattr(os, "posix_fadvise") and os.path.getsize(path) >= _LARGE_BYTES:
+        with open(path, "rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def _send(path: Path, start: int) -> int:
     """Start writing the file from `start` on, and return how far that reaches."""
     if (size := path.stat().st_size) < _LARGE_BYTES or size == start:
