@@ -55,8 +55,7 @@ def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
     """Archive what waits for these days, and give all that each of them holds."""
     catalog, wanted = session.catalog, set(days)
     found = survey(catalog, session.run.clock(), session.queue)
-    ready = KeySet(found.ready)
-    _record_claims(session, found, ready)
+    _record_claims(session, found)
     counts = Counter({day: count for day, count in found.counts.items() if day in wanted})
     session.begin(counts, all_steps(catalog.feed))
     if counts:
@@ -65,7 +64,7 @@ def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date,
     waiting = _waiting(found, wanted)
     for archives in day_groups(
         sorted(days),
-        lambda day: DayArchive(catalog.archived(day), ready, counts[day]),
+        lambda day: DayArchive(catalog.archived(day), found.ready_names, counts[day]),
         lambda archive: len(archive.copies) + archive.waiting,
     ):
         count = sum(archive.waiting for archive in archives.values())
@@ -80,11 +79,11 @@ def _waiting(found: Survey, days: set[date]) -> Iterator[Waiting]:
     return (file for file in found.ready.values() if file.claim.day in days)
 
 
-def _record_claims(session: Session, found: Survey, ready: KeySet) -> None:
+def _record_claims(session: Session, found: Survey) -> None:
     """Fix the day of every file in sight, and forget files that have gone."""
     claims = session.queue.claims
     for name in claims:
-        if not (name in ready or name in found.settling or name in found.being_written):
+        if not (name in found.ready_names or name in found.settling or name in found.being_written):
             claims.discard(name)
     claims.update((file.name, file.claim) for file in found.ready.values())
 

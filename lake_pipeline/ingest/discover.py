@@ -7,7 +7,7 @@ from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from lake_pipeline.catalog.compact import Shelf
+from lake_pipeline.catalog.compact import KeySet, Shelf
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import Claim, Queue
 from lake_pipeline.config import patterns
@@ -44,11 +44,18 @@ class Survey:
         self.queue = queue
         self.at = at
         self.ready = Shelf(Waiting, rank=lambda file: file.claim.day.isoformat())
+        self.ready_names = KeySet()
         self.counts = Counter[date]()  # of the files that are ready
         self.settling = Shelf(Unready)
         self.being_written = Shelf(Unready)
         self.unmatched = Shelf(Unready)
         self.temporary = Shelf(Unready)
+
+    def add_ready(self, file: Waiting) -> None:
+        if file.name not in self.ready_names:  # of two that the archive spells alike, one waits for the next run
+            self.ready[file.name] = file
+            self.ready_names.add(file.name)
+            self.counts[file.claim.day] += 1
 
     def days(self, now: datetime | None = None) -> set[date]:
         """The days that have work. Given `now`, files that were stuck a moment ago do not count."""
@@ -74,9 +81,9 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
         elif store.is_being_written(entry):
             unready = found.being_written
         else:
-            claim = _claim(catalog, found.queue, entry, name, now)
-            found.ready[name] = Waiting(name, claim, entry.version, entry.changed_at)
-            found.counts[claim.day] += 1
+            found.add_ready(
+                Waiting(name, _claim(catalog, found.queue, entry, name, now), entry.version, entry.changed_at)
+            )
             if (ready := ready + 1) == limit:
                 break
             continue

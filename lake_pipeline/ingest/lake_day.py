@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,20 +10,12 @@ from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger, Made, Preview
-from lake_pipeline.formats import Detected
-from lake_pipeline.ingest.discover import named_day
+from lake_pipeline.ingest.describe import Converted, describe
 from lake_pipeline.ingest.session import Session
 
 ALTERED = "the archive copy is not the file that was sent to this container; send the file again for its day"
 _MISSING = "the copy is missing from the archive, so its day cannot be made again"
 _ASSUMED_SIZE = 1 << 20  # a listing of names gives no sizes
-
-
-class Converted(NamedTuple):
-    size: int
-    sha256: str
-    detected: Detected | None
-    error: str | None
 
 
 class LakeDay:
@@ -119,7 +110,7 @@ class LakeDay:
         if not self._catalog.is_as_sent(copy, result.sha256):
             self.cannot_read(copy, ALTERED)
             return None
-        delivery = self._describe(copy, result)
+        delivery = describe(self._session, copy, result, superseded=copy.name in self._outranked)
         self._enter(Made(delivery, self._version, checksum=result.detected.checksum if result.detected else None))
         self._ledger.unreadable.pop(delivery.archive_path, None)
         return delivery.lake_path
@@ -147,39 +138,3 @@ class LakeDay:
         self._ledger.unreadable = {path: why for path, why in before.items() if path in listed and why != _MISSING}
         self._ledger.unreadable |= {delivery.archive_path: _MISSING for delivery in lost}
         return self._ledger.unreadable != before
-
-    def _describe(self, copy: Archived, result: Converted) -> Delivery:
-        delivery = Delivery(
-            file_id=copy.file_id,
-            feed=self._catalog.name,
-            partition_date=self.date,
-            source_name=copy.name,
-            size_bytes=result.size,
-            sha256=result.sha256,
-            registered_at=copy.registered_at,
-            status="superseded" if copy.name in self._outranked else "loaded" if result.detected else "rejected",
-            error=result.error,
-            warnings=self._day_warnings(copy.name),
-            archive_path=self._catalog.archive_path(copy),
-            run_id=self._session.run.run_id,
-        )
-        if detected := result.detected:
-            delivery.format, delivery.encoding = detected.format, detected.encoding
-            delivery.delimiter, delivery.sheet = detected.delimiter, detected.sheet
-            delivery.rows, delivery.columns = detected.rows, detected.columns
-            delivery.warnings += detected.warnings
-            if delivery.status == "loaded":
-                delivery.loaded_at = self._session.run.clock()
-                delivery.lake_path = self._catalog.paths.data_file(self.date, copy.file_id, detected.suffix)
-        return delivery
-
-    def _day_warnings(self, name: str) -> list[str]:
-        pattern = self._catalog.feed.date_from_name
-        if not pattern or (named := named_day(self._catalog, name)) == self.date:
-            return []
-        if named:
-            return [
-                f"the date in the name, {named}, was outside the partitions; the file is under the day it arrived, "
-                "and must be withdrawn before it is sent again for its own day"
-            ]
-        return [f"the name has no date like {pattern}; the file is under the day it arrived"]

@@ -16,7 +16,8 @@ from lake_pipeline.config.model import Feed
 from lake_pipeline.formats import Detected
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import Conversion, convert
-from lake_pipeline.ingest.lake_day import Converted, LakeDay
+from lake_pipeline.ingest.describe import Converted
+from lake_pipeline.ingest.lake_day import LakeDay
 from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.session import LAKE, Session, all_steps
 from lake_pipeline.ingest.workers import Crashed

@@ -88,6 +88,17 @@ def test_a_stranger_with_an_odd_name_in_the_lake_or_the_archive_is_left_alone(la
     assert (lake.deliveries("f"), [stranger.read_text() for stranger in strangers]) == (loaded, ["{}", "{}"])
 
 
+def test_two_files_that_the_archive_spells_alike_are_both_loaded(lake, monkeypatch):
+    monkeypatch.setattr(overlap, "_FILES_AT_ONCE", 1)
+    lake_with(lake, DAYS[:2], 1)
+    odd = os.fsdecode(f"{START:%Y%m%d}_K\xf6ln.json".encode("cp1252"))
+    for number, name in enumerate([odd, lake.catalog("f").archive.storable_name(odd)], 7):
+        lake.write(f"data/input/f/{name}", {"id": number})
+    lake.load("f")
+    lake.load("f")
+    assert (sorted(record["id"] for record in lake.records("f")), lake.waiting("f")) == ([0, 0, 7, 8], [])
+
+
 def test_a_ledger_with_a_damaged_page_is_made_again(lake):
     lake_with(lake, [START], 3)
     lake.load("f")
