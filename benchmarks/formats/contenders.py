@@ -113,9 +113,9 @@ def _ours(workload: Workload) -> Callable[[Path, Path], int | None]:
 
 def _export(format: Any, source: Path, target: Path) -> None:
     from lake_pipeline import jolt
-    from lake_pipeline.formats.export import export
+    from lake_pipeline.formats.export import Export
 
-    export(source, target, format, fraction=jolt.read_fraction)
+    Export(source, target, format, fraction=jolt.read_fraction).write()
 
 
 def _exported_rows(format: str, target: Path) -> int:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ from lake_pipeline import formats, jolt
 from lake_pipeline.catalog.paths import route_folder
 from lake_pipeline.catalog.state import Preview
 from lake_pipeline.config.model import View
-from lake_pipeline.formats.export import Unfit, export
+from lake_pipeline.formats.export import Export, Unfit
 from lake_pipeline.formats.lake_files import Filled
 from lake_pipeline.formats.preview import preview
 from lake_pipeline.ingest.convert import printable
@@ -68,13 +68,16 @@ class _Unwritten:
 
 
 def render(task: Render) -> Rendered:
-    return finish((task, join(task, [transform(task)])))
+    whole = review((task, join(task, [transform(task)])))
+    with recording_faults(whole):
+        return finish(whole, task.recipe.view, lambda exports: [export.write() for export in exports])
+    return Rendered(error=whole.error)
 
 
 def split(task: Render) -> list[Render] | Rendered:
     """The task as spans, or its failure."""
     failure = Rendered()
-    with _recording_faults(failure):
+    with recording_faults(failure):
         spans = task.origin.spans(f"{task.target}.in", prepare(task.recipe).transform.fields)
         return [task._replace(origin=span, target=f"{task.target}.{at}") for at, span in enumerate(spans)]
     return failure
@@ -83,7 +86,7 @@ def split(task: Render) -> list[Render] | Rendered:
 def transform(task: Render) -> Rendered:
     """Run the spec, and write its results as JSON Lines, a file for each route."""
     done, view, unwritten = Rendered(), task.recipe.view, _Unwritten()
-    with _recording_faults(done):
+    with recording_faults(done):
         spec, context = prepare(task.recipe)
         if view.scope == "document":
             origin, limit = task.origin, document_limit(view)
@@ -122,23 +125,35 @@ def join(task: Render, parts: Iterable[Rendered]) -> Rendered:
     return whole
 
 
-def finish(work: tuple[Render, Rendered]) -> Rendered:
-    """Give the joined files the view's format."""
+def review(work: tuple[Render, Rendered]) -> Rendered:
+    """Count the joined files' routes, and take the preview."""
     task, whole = work
-    view = task.recipe.view
-    with _recording_faults(whole):
-        _check_routes(len(whole.files), view)
-        for route, lines in whole.files.items():
+    with recording_faults(whole):
+        _check_routes(len(whole.files), task.recipe.view)
+        for lines in whole.files.values():
             if task.wants_preview and not whole.preview:
                 whole.preview = preview(Path(lines), ".jsonl")
-            whole.files[route] = _in_format(lines, view)
-            whole.size += os.path.getsize(whole.files[route])
         return whole
     return Rendered(error=whole.error)
 
 
+def finish(whole: Rendered, view: View, write: Callable[[list[Export]], object]) -> Rendered:
+    """Have `write` give the joined files the view's format."""
+    if view.format != "jsonl":
+        # Arrow refuses a Parquet column that is also in the folder's name.
+        omit = [view.route_by] if view.route_by and view.format == "parquet" else []
+        exports = {
+            route: Export(Path(lines), Path(f"{lines}.{view.format}"), view.format, omit, jolt.read_fraction)
+            for route, lines in whole.files.items()
+        }
+        write(list(exports.values()))
+        whole.files = {route: str(export.target) for route, export in exports.items()}
+    whole.size = sum(map(os.path.getsize, whole.files.values()))
+    return whole
+
+
 @contextmanager
-def _recording_faults(result: Rendered) -> Iterator[None]:
+def recording_faults(result: Rendered) -> Iterator[None]:
     try:
         yield
     except OSError:
@@ -217,12 +232,3 @@ def _append(first: str, piece: str) -> None:
     with open(first, "ab") as whole, open(piece, "rb") as source:
         shutil.copyfileobj(source, whole, _BUFFER)
     os.unlink(piece)
-
-
-def _in_format(lines: str, view: View) -> str:
-    if view.format == "jsonl":
-        return lines
-    # Arrow refuses a Parquet column that is also in the folder's name.
-    omit = [view.route_by] if view.route_by and view.format == "parquet" else []
-    export(Path(lines), Path(f"{lines}.{view.format}"), view.format, omit, jolt.read_fraction)
-    return f"{lines}.{view.format}"

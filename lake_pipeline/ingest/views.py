@@ -14,10 +14,10 @@ from lake_pipeline.ingest.lake_day import ALTERED
 from lake_pipeline.ingest.origin import Form, Origin
 from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.recipe import BadRecipe, Recipe, prepare
-from lake_pipeline.ingest.render import Render, Rendered, finish, join, render, split, transform
+from lake_pipeline.ingest.render import Render, render, split
+from lake_pipeline.ingest.render_large import render_large, survived
 from lake_pipeline.ingest.session import Session, view_step
 from lake_pipeline.ingest.view_day import ViewDay
-from lake_pipeline.ingest.workers import Crashed, Workers
 from lake_pipeline.storage import FileProblem
 
 _LARGE_BYTES = 8 << 20
@@ -120,7 +120,7 @@ def _rendering(session: Session, recipe: Recipe, batch: Sequence[Stale]) -> Iter
         yield
         files: dict[str, Path] = {}
         for (day, made), task in tasks:
-            done = _render_large(workers, task, next(spans)) if _is_large(recipe, made) else _survived(next(small))
+            done = render_large(workers, task, next(spans)) if _is_large(recipe, made) else survived(next(small))
             files |= {path: Path(scratch_file) for path, scratch_file in day.record(made, done).items()}
         session.put(session.catalog.lake, files)
 
@@ -137,14 +137,3 @@ def _attributes(delivery: Delivery) -> dict[str, str]:
         "feed": delivery.feed,
         "partition_date": delivery.partition_date.isoformat(),
     }
-
-
-def _render_large(workers: Workers, task: Render, spans: list[Render] | Rendered | Crashed) -> Rendered:
-    if not isinstance(spans, list):
-        return _survived(spans)
-    whole = join(task, map(_survived, workers.map(transform, spans, largest_chunk=1)))
-    return _survived(next(workers.map(finish, [(task, whole)])))
-
-
-def _survived(result: Rendered | Crashed) -> Rendered:
-    return Rendered(error=result.reason) if isinstance(result, Crashed) else result

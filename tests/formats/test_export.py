@@ -5,7 +5,7 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from lake_pipeline.formats.export import Unfit, export
+from lake_pipeline.formats.export import Export, Unfit
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def exported(tmp_path):
     def run(records, format):
         lines, target = tmp_path / "view.jsonl", tmp_path / f"view.{format}"
         lines.write_text("".join(json.dumps(record) + "\n" for record in records))
-        export(lines, target, format)
+        Export(lines, target, format).write()
         return target
 
     return run
@@ -44,6 +44,19 @@ def test_csv_reads_back(exported):
     target = exported([{"a": 'x,"y"\rz', "b": [1], "c": True}, 5], "csv")
     with target.open(newline="") as file:
         assert list(csv.reader(file)) == [["a", "b", "c", "value"], ['x,"y"\rz', "[1]", "true", ""], ["", "", "", "5"]]
+
+
+@pytest.mark.parametrize(
+    ("values", "cells"),
+    [
+        ([{"a": "x\ny"}, {"b": None}], ['"{""a"":""x\\ny""}"', '"{""b"":null}"']),
+        ([{"a": 1}, {}], ['"{""a"":1}"', "{}"]),
+        ([[None], [1, 2], None, 3], ["[null]", '"[1,2]"', "", "3"]),
+    ],
+)
+def test_json_in_a_csv_is_quoted_only_where_it_must_be(exported, values, cells):
+    target = exported([{"n": 1, "v": value} for value in values], "csv")
+    assert target.read_text().splitlines()[1:] == [f"1,{cell}" for cell in cells]
 
 
 def test_text_in_a_workbook_stays_text(exported):

@@ -238,6 +238,27 @@ def test_a_large_file_is_shared_among_workers_and_keeps_its_order(lake):
     assert [record["n"] for record in lake.records("views")] == list(range(40_000))
 
 
+@pytest.mark.parametrize(("format", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])
+def test_a_large_file_is_exported_in_parts(lake, format, read):
+    configure(lake, format=format, route_by="to")
+    rows = [{"n": n, "to": "many" if n % 100 else "few", "filler": "x" * 500} for n in range(20_000)]
+    rows[-1]["late"] = 1
+    load(lake, {"a.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
+    files = dict(sorted(lake.files("views").items()))
+    few, many = (read(io.BytesIO(content)) for content in files.values())
+    assert (list(few["n"]), list(many["n"])) == (list(range(0, 20_000, 100)), [n for n in range(20_000) if n % 100])
+    assert "late" not in few and many["late"].last_valid_index() == len(many) - 1
+    assert results(lake)["a.jsonl"].size_bytes == sum(map(len, files.values()))
+
+
+def test_a_part_that_does_not_fit_fails_the_view(lake):
+    configure(lake, format="csv")
+    rows = [{"filler": "x" * 500}] * 20_000 + [dict.fromkeys(map(str, range(17_000)), 1)]
+    load(lake, {"a.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
+    assert results(lake)["a.jsonl"].error == "the records have over 16,384 different fields; use format: jsonl"
+    assert lake.files("views") == {}
+
+
 @pytest.mark.parametrize("lake_format", ["csv", "parquet"])
 def test_a_large_table_is_cut_between_its_records(lake, lake_format):
     configure(lake, feed={"lake_format": lake_format, "columns": {"n": "int"}})

@@ -66,6 +66,10 @@ class Kinds:
             self._largest_integer = max(self._largest_integer, max(integers), -min(integers))
         self.types |= types - {NoneType}
 
+    def merge(self, other: "Kinds") -> None:
+        self.types |= other.types
+        self._largest_integer = max(self._largest_integer, other._largest_integer)
+
     def common(self) -> type:
         """The one type that changes none of them, with integers in 64 bits; `object` if there is none."""
         if self.types == {int, float} and self._largest_integer <= 2**53:

@@ -1,20 +1,20 @@
 """JSON Lines seen as batches of rows and columns."""
 
-from collections.abc import Callable, Collection, Iterator
+import os
+from collections.abc import Callable, Iterator, Sized
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
+from lake_pipeline.formats import lake_files
 from lake_pipeline.formats.export.columns import Column, Row, as_rows, columns_of, names_in
 
-MAX_COLUMNS = 16_384  # as many as Excel has
 # A small batch stays in the processor's cache, but each column has a cost for each batch.
 _LEAST_BYTES, _BYTES_FOR_A_COLUMN, _MOST_BYTES = 1 << 18, 1 << 13, 1 << 20
-_encode = msgspec.json.Encoder(decimal_format="number").encode
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
 
-Layout = TypeVar("Layout")
+Fraction = Callable[[str], object]
 
 
 class Unfit(Exception):
@@ -31,57 +31,28 @@ class Batch:
         return columns_of(self.rows, self.names)
 
 
-class Records:
-    def __init__(self, path: Path, omit: Collection[str], fraction: Callable[[str], object] | None) -> None:
-        self._decoder = msgspec.json.Decoder(float_hook=fraction)
-        self._path = path
-        self._omit = omit
-        self._names: dict[str, None] = {}
+def read_batches(path: Path, span: lake_files.Span | None, fraction: Fraction | None, names: Sized) -> Iterator[Batch]:
+    """`names` are the fields that are known, and may grow meanwhile."""
+    decoder = msgspec.json.Decoder(float_hook=fraction)
+    start, end = span or (0, os.path.getsize(path))
+    while start < end and (chunk := next(lake_files.records(path, (start, end), _batch_bytes(len(names))), b"")):
+        start += len(chunk)
+        yield Batch(as_rows(decoder.decode_lines(chunk)))
 
-    def names(self) -> list[str]:
-        """The columns of the batches that have been read."""
-        return [name for name in self._names if name not in self._omit] or list(self._names)
 
-    def write(self, layout: Callable[[Batch], Layout], write: Callable[[Layout, Iterator[Batch]], None]) -> None:
-        """Write all batches with a layout that suits them all. `layout` gives one for those that it has been shown.
-
-        That of the first batch usually holds, and the file is read once. Where it does not, `write` is called again.
-        """
-        batches = self._batches()
-        first = next(batches, Batch([]))
-        guess = latest = layout(first)
-
-        def while_it_holds(batch: Batch | None) -> Iterator[Batch]:
-            nonlocal latest
-            while batch and latest == guess:
-                yield batch
-                if batch := next(batches, None):
-                    latest = layout(batch)
-
-        if first.names:
-            write(guess, while_it_holds(first))
-            if latest == guess:
-                return
-        for batch in batches:
-            latest = layout(batch)
-        if not self._names:
-            raise Unfit("the records have no fields to make columns of; use format: jsonl")
-        write(latest, self._batches())
-
-    def _batches(self) -> Iterator[Batch]:
-        size = _MOST_BYTES  # the first batch's layout has to stand for the rest
-        with open(self._path, "rb") as file:
-            while chunk := file.read(size) + file.readline():
-                batch = Batch(as_rows(self._decoder.decode_lines(chunk)))
-                self._names |= dict.fromkeys(batch.names)
-                if len(self._names) > MAX_COLUMNS:
-                    raise Unfit(f"the records have over {MAX_COLUMNS:,} different fields; use format: jsonl")
-                size = min(max(_LEAST_BYTES, _BYTES_FOR_A_COLUMN * len(self._names)), _MOST_BYTES)
-                yield batch
+def _batch_bytes(columns: int) -> int:
+    if not columns:  # the first batch's layout has to stand for the rest
+        return _MOST_BYTES
+    return min(max(_LEAST_BYTES, _BYTES_FOR_A_COLUMN * columns), _MOST_BYTES)
 
 
 def as_json(value: object) -> str:
-    return _encode(value).decode()
+    return _ENCODER.encode(value).decode()
+
+
+def as_json_lines(values: list[object]) -> str:
+    """With no line break at the end."""
+    return _ENCODER.encode_lines(values)[:-1].decode()
 
 
 def as_text(value: object) -> str | None:

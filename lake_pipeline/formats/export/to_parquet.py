@@ -1,9 +1,7 @@
 """Each column gets the type that holds all its values exactly; where there is none, it is JSON text."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import chain, islice
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -11,71 +9,68 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from lake_pipeline.formats.export.columns import Column, Kinds, names_in
-from lake_pipeline.formats.export.records import Batch, Records, as_text
+from lake_pipeline.formats.export.columns import Column
+from lake_pipeline.formats.export.records import Batch, as_text
+from lake_pipeline.formats.export.shapes import Type
+from lake_pipeline.formats.export.survey import Layout
 from lake_pipeline.formats.hive import beside_partition
 from lake_pipeline.formats.row_groups import row_groups
 
-_MAX_FIELDS = 200  # an object with more is a map of data, not a structure
-_MAX_DEPTH = 16
 _ROW_GROUP_BYTES = 32 << 20
 _FEW = 64  # rows for each value
 # A field without values is null, so that the type which it has in other files prevails.
-_SCALARS = {NoneType: pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+_SCALARS = {NoneType: pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
-class _Shape:
-    """What has been seen in one place of the records."""
-
-    def __init__(self, depth: int = 0) -> None:
-        self.depth = depth
-        self.kinds = Kinds()
-        self.children: dict[str | None, _Shape] = defaultdict(partial(_Shape, depth + 1))  # None: a list's items
-
-    def see(self, values: list[Any]) -> None:
-        self.kinds.see(values)
-        if self.depth == _MAX_DEPTH or len(self.children) > _MAX_FIELDS:
-            return
-        if self.kinds.types == {list}:
-            self.children[None].see(list(chain.from_iterable(filter(None, values))))
-        elif self.kinds.types == {dict}:
-            present = list(filter(None, values))
-            for name in islice(names_in(present), _MAX_FIELDS + 1):
-                self.children[name].see([value.get(name) for value in present])
-
-    def type(self) -> pa.DataType:
-        kind = self.kinds.common()
-        if kind is list and self.children:
-            return pa.list_(self.children[None].type())
-        if kind is dict and 0 < len(self.children) <= _MAX_FIELDS:
-            return pa.struct([(name, child.type()) for name, child in self.children.items()])
-        return _SCALARS.get(kind, pa.string())
+def write(target: Path, layout: Layout, batches: Iterator[Batch]) -> None:
+    schema = _schema(layout)
+    _store(target, schema, (_table(batch, layout, schema) for batch in batches))
 
 
-def write(records: Records, target: Path) -> None:
-    shapes: dict[str, _Shape] = defaultdict(_Shape)
-
-    def schema(batch: Batch) -> pa.Schema:
-        for name, column in batch.columns.items():
-            shapes[name].see(column.values)
-        return pa.schema([(name, shapes[name].type()) for name in records.names()])
-
-    records.write(schema, partial(_write, target))
+def write_part(target: Path, layout: Layout, batches: Iterator[Batch]) -> None:
+    """As an Arrow stream, since Parquet files cannot be joined without being encoded again."""
+    schema = _schema(layout)
+    with pa.OSFile(str(target), "wb") as file, pa.ipc.new_stream(file, schema) as stream:
+        for batch in batches:
+            stream.write_table(_table(batch, layout, schema).combine_chunks())
 
 
-def _write(target: Path, schema: pa.Schema, batches: Iterator[Batch]) -> None:
-    stored = pa.schema(zip(beside_partition(schema.names), schema.types, strict=True))
-    with pyarrow.parquet.ParquetWriter(target, stored) as writer:
-        tables = (pa.table(list(_arrays(batch, schema)), schema=stored) for batch in batches)
+def assemble(target: Path, layout: Layout, parts: Iterable[Path]) -> None:
+    _store(target, _schema(layout), (table for part in parts for table in _read_part(part)))
+
+
+def _read_part(path: Path) -> Iterator[pa.Table]:
+    with pa.OSFile(str(path)) as file:
+        yield from (pa.Table.from_batches([batch]) for batch in pa.ipc.open_stream(file))
+
+
+def _store(target: Path, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
+    with pyarrow.parquet.ParquetWriter(target, schema) as writer:
         for group in row_groups(tables, _ROW_GROUP_BYTES):
             writer.write_table(group)
             del group  # or it is held while the next is gathered
 
 
-def _arrays(batch: Batch, schema: pa.Schema) -> Iterator[pa.Array | pa.ChunkedArray]:
+def _schema(layout: Layout) -> pa.Schema:
+    return pa.schema(zip(beside_partition(layout), map(_arrow_type, layout.values()), strict=True))
+
+
+def _arrow_type(kind: Type) -> pa.DataType:
+    if isinstance(kind, list):
+        return pa.list_(_arrow_type(kind[0]))
+    if isinstance(kind, dict):
+        return pa.struct([(name, _arrow_type(child)) for name, child in kind.items()])
+    return _SCALARS[kind]
+
+
+def _table(batch: Batch, names: Iterable[str], schema: pa.Schema) -> pa.Table:
+    return pa.table(list(_arrays(batch, names, schema.types)), schema=schema)
+
+
+def _arrays(batch: Batch, names: Iterable[str], types: list[pa.DataType]) -> Iterator[pa.Array | pa.ChunkedArray]:
     height = len(batch.rows)
     nulls = cache(partial(pa.nulls, height))
-    for name, kind in zip(schema.names, schema.types, strict=True):
+    for name, kind in zip(names, types, strict=True):
         column = batch.columns.get(name, Column([], []))
         if len(column.values) * _FEW > height:
             yield _array(column.padded(height), kind)

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from html import escape
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from openpyxl import Workbook
 from openpyxl.utils import get_column_letter
 
-from lake_pipeline.formats.export.records import Batch, Records, Unfit, as_text
+from lake_pipeline.formats.export.records import Batch, Unfit, as_text
+from lake_pipeline.formats.export.survey import Layout
 
 _SHEET = "xl/worksheets/sheet1.xml"
 _MAX_ROWS = 1_048_576
@@ -24,11 +25,8 @@ _EXACT_BELOW = 10**15  # Excel keeps 15 digits
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def write(records: Records, target: Path) -> None:
-    records.write(lambda _: records.names(), partial(_write, target))
-
-
-def _write(target: Path, names: list[str], batches: Iterator[Batch]) -> None:
+def write(target: Path, layout: Layout, batches: Iterator[Batch]) -> None:
+    names = list(layout)
     parts = dict(_empty_workbook())
     before, after = re.split(r"<sheetData\s*/>|<sheetData></sheetData>", parts.pop(_SHEET))
     rows = chain([dict(zip(names, names, strict=True))], chain.from_iterable(batch.rows for batch in batches))
