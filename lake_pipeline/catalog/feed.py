@@ -79,14 +79,14 @@ class FeedCatalog:
         """Unlike `days`, also those on which no archive copy could be read."""
         return sorted(map(paths.day_of_ledger, self.lake.walk(self.paths.ledgers())))
 
-    def table(self, day: date) -> list[Delivery]:
+    def table(self, day: date) -> Iterator[Delivery]:
         file = self.lake.read(self.paths.table(day))
         if file is None:
-            return []
+            return
         from lake_pipeline.catalog import table  # Arrow is slow to import, and a sensor never needs it
 
         try:
-            return table.decode(file, self.name, day)
+            yield from table.decode(file, self.name, day)
         except (ValueError, OSError):
             raise DamagedTable(f"{self.paths.table(day)} is damaged; `backfill --force` makes it again") from None
 

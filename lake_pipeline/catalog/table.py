@@ -1,6 +1,7 @@
 """The metadata table as Parquet. `feed` and `partition_date` are in the folder names, as Hive has it."""
 
 import io
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def write(source: str, target: str) -> None:
             table.write_table(pyarrow.json.read_json(pa.BufferReader(lines), reading, parsing))
 
 
-def decode(file: bytes, feed: str, day: date) -> list[Delivery]:
-    rows = pyarrow.parquet.ParquetFile(io.BytesIO(file)).read(use_threads=False).cast(_AS_TEXT).to_pylist()
-    return msgspec.convert([row | {"feed": feed, "partition_date": day} for row in rows], list[Delivery])
+def decode(file: bytes, feed: str, day: date) -> Iterator[Delivery]:
+    for batch in pyarrow.parquet.ParquetFile(io.BytesIO(file)).iter_batches(1000, use_threads=False):
+        rows = batch.cast(_AS_TEXT).to_pylist()
+        yield from msgspec.convert([row | {"feed": feed, "partition_date": day} for row in rows], list[Delivery])

@@ -3,8 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
-from heapq import nsmallest
-from itertools import chain, count
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from lake_pipeline.runner import Runner
 
 _ROUNDS = 3  # a file may be replaced, or midnight may pass, during a run; a busy input must not keep us for ever
+_NAMES_SHOWN = 5
 
 
 class Work:
@@ -142,7 +142,8 @@ def _paths(*kinds: Shelf[Unready]) -> Iterator[str]:
 
 
 def _some(names: Iterable[str]) -> str:
-    counter = count()
-    first = nsmallest(5, (name for name, _ in zip(names, counter, strict=False)))
-    more = next(counter) - len(first)
+    first, more = list[str](), 0
+    for name in names:
+        more += len(first) == _NAMES_SHOWN
+        first = sorted([*first, name])[:_NAMES_SHOWN]
     return ", ".join(first) + (f" and {more} more" if more else "")

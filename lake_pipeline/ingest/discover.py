@@ -67,7 +67,6 @@ class Survey:
 def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None) -> Survey:
     feed, store = catalog.feed, catalog.input
     found = Survey(queue or catalog.queue(), now)
-    ready = 0
     for entry in store.scan():
         name = catalog.archive.storable_name(entry.path)
         patience = feed.settle_seconds if entry.size else max(feed.settle_seconds, store.empty_file_grace)
@@ -84,7 +83,7 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
             found.add_ready(
                 Waiting(name, _claim(catalog, found.queue, entry, name, now), entry.version, entry.changed_at)
             )
-            if (ready := ready + 1) == limit:
+            if len(found.ready_names) == limit:
                 break
             continue
         unready[name] = Unready(printable(entry.path), entry.changed_at, left)

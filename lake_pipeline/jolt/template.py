@@ -23,9 +23,8 @@ def is_repeatable(steps: list[Step]) -> bool:
 def template_of(names: Sequence[str], reader: Reader, run: Callable[[list[Json]], list[Json]]) -> list[str] | None:
     """Run on a record of marks, and see where they land."""
     mark = os.urandom(16).hex()  # no text of a spec or a lookup can be taken for it
-    [record] = reader.read(encode({name: f"{mark}{at}" for at, name in enumerate(names)}))
-    # Where the fields that the spec looks at cannot be named, it may look at any that was decoded.
-    if str in map(type, _values(record)) if reader.seen is None else reader.seen.intersection(names):
+    marks = {name: f"{mark}{at}" for at, name in enumerate(names)}
+    if (record := _unseen(marks, reader)) is None:
         return None
     [result] = run([record])
     template = re.split(rf'"{mark}(\d+)"', encode_lines([result]).decode())
@@ -38,6 +37,15 @@ def _has_calls(rules: list[Rule]) -> bool:
     return any(
         _has_calls(rule.children) if rule.children is not None else Call in map(type, rule.value) for rule in rules
     )
+
+
+def _unseen(fields: dict[str, str], reader: Reader) -> Json:
+    """The record with its values as JSON text, on which a write that depends on one fails. None if any is looked at."""
+    if reader.seen is not None:
+        as_text = {name: msgspec.Raw(encode(text)) for name, text in fields.items()}
+        return as_text if reader.seen.isdisjoint(fields) else None
+    [record] = reader.read(encode(fields))
+    return None if str in map(type, _values(record)) else record
 
 
 def _values(record: Json) -> Iterable[Json]:

@@ -36,8 +36,8 @@ class ColumnWatch:
 
 def _last_columns(catalog: FeedCatalog, last: date) -> list[str] | None:
     for day in reversed(catalog.days(last=last)):
-        for delivery in deque(filter(_has_columns, catalog.ledger(day).deliveries()), maxlen=1):
-            return delivery.columns
+        if newest := deque(filter(_has_columns, catalog.ledger(day).deliveries()), maxlen=1):
+            return newest[0].columns
     return None
 
 

@@ -33,6 +33,7 @@ def test_a_spec_without_a_shift_has_a_template_if_it_looks_at_no_column():
         pytest.param(MOVE + step("modify-overwrite", {"y": {"id": ["^none", "=uuid(1)"]}}), id="calls a function"),
         pytest.param(MOVE + step("modify-overwrite", {"y": "${uuid}"}), id="fails"),
         pytest.param(step("default", {"a": 1}), id="replaces a null in place"),
+        pytest.param(step("default", {"c": 1}) + step("shift", {"a|b": "x", "*": "&"}), id="gathers after a default"),
         pytest.param(step("default", {"*": 1}), id="replaces any null"),
         pytest.param(step("modify-overwrite", {"c": "@(1,a)"}), id="copies a value, unless it is null"),
         pytest.param(MOVE + step("default", {"y": "long" * 2000}), id="adds a long text"),
@@ -48,7 +49,12 @@ def flat_shift(r):
 
 
 @pytest.mark.parametrize(
-    "make_spec", [lambda r: flat_shift(r) + r.choice([[], generate.chain(r)]), generate.chain], ids=["shift", "any"]
+    "make_spec",
+    [
+        pytest.param(lambda r: flat_shift(r) + r.choice([[], generate.chain(r)]), id="a shift first"),
+        pytest.param(lambda r: step("default", {"other": 1}) + flat_shift(r), id="a shift second"),
+        pytest.param(generate.chain, id="any"),
+    ],
 )
 def test_a_filled_template_is_what_the_spec_gives(make_spec):
     r, checked, context = random.Random(0), 0, {"a": [1], "b": {"a": []}}

@@ -1,6 +1,7 @@
 """A dictionary whose memory does not grow."""
 
 import sqlite3
+import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -15,7 +16,7 @@ Value = TypeVar("Value")
 
 _ENTRIES_IN_MEMORY = 250
 _SETUP = """
-    PRAGMA page_size = 16384; PRAGMA cache_size = -500; PRAGMA journal_mode = OFF;
+    PRAGMA page_size = 16384; PRAGMA cache_size = -500; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
     BEGIN; CREATE TABLE shelf (key PRIMARY KEY, rank, value);
 """
 _PUT = "INSERT INTO shelf VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET rank = excluded.rank, value = excluded.value"
@@ -106,15 +107,15 @@ class Shelf(Generic[Value]):
         try:
             self._file = self._file or self._new_file()
             self._file.executemany(_PUT, rows)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             raise _storage_error(error) from error
         self._latest = {}
 
     def _new_file(self) -> sqlite3.Connection:
-        # Without a name SQLite makes a temporary file and unlinks it at once, so not even a kill leaves it behind.
-        file = sqlite3.connect("", isolation_level=None, check_same_thread=False)  # a day is read in a thread
+        with tempfile.NamedTemporaryFile() as name:  # it goes at once, so a kill leaves no file behind
+            file = sqlite3.connect(name.name, isolation_level=None, check_same_thread=False)  # days are read in threads
+            file.executescript(_SETUP + ("CREATE INDEX ranks ON shelf (rank);" if self._rank else ""))
         weakref.finalize(self, file.close)
-        file.executescript(_SETUP + ("CREATE INDEX ranks ON shelf (rank);" if self._rank else ""))
         return file
 
     def _rows(self, columns: str) -> Iterator[Sequence[Any]]:
@@ -136,5 +137,5 @@ class Shelf(Generic[Value]):
         return msgspec.json.Decoder(self.kind).decode
 
 
-def _storage_error(error: sqlite3.Error) -> StorageError:
-    return StorageError(f"cannot use the folder for temporary files (TMPDIR): {error}")
+def _storage_error(error: Exception) -> StorageError:
+    return StorageError(f"cannot use the folder {tempfile.gettempdir()}: {error}")
