@@ -73,7 +73,7 @@ def test_a_day_of_more_files_needs_no_more_memory(lake, monkeypatch):
         lake_with(lake, [day], files)
         peaks.append(peak_memory(partial(lake.load, "f")))
     assert len(lake.records("views")) == 1651
-    assert peaks[2] < 1.3 * peaks[1], peaks
+    assert (peaks[2] - peaks[1]) / 1350 < 500, peaks  # bytes a file; kept as objects, each takes 3,000
 
 
 def test_a_stranger_with_an_odd_name_in_the_lake_or_the_archive_is_left_alone(lake):
