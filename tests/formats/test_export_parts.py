@@ -80,6 +80,10 @@ def test_sparse_records_are_written_in_one_go(compare, monkeypatch, nest):
     assert "_write_part" not in compare([nest({"k0": 1})] * 500 + sparse, "parquet")
 
 
+def test_very_wide_records_are_written_in_one_go(compare):
+    assert compare([dict.fromkeys(map(str, range(2500)), 1)] * 4, "csv") == {"_cut_or_write"}
+
+
 def test_fields_are_counted_over_all_parts(compare, monkeypatch):
     monkeypatch.setattr(survey, "MAX_COLUMNS", 3)
     compare([{}] * 2000 + [{"a": 1}], "csv")

@@ -1,7 +1,7 @@
 """Large files exported side by side: each is cut into spans, which become parts, which are put together.
 
 All parts are written with the layout of the file's first batch. If one finds that it does not hold, they are all
-written again with the layout of what they saw. Sparse records are not cut, since a part spells out every null.
+written again with the layout of what they saw. A file of sparse or very wide records is written in one go.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,7 @@ class _Cut:
         return [_Part(self.export, self.survey, span) for span in self.spans]
 
     def is_divisible(self) -> bool:
-        return bool(self.survey.names) and not self.survey.is_sparse()
+        return bool(self.survey.names) and not self.survey.is_too_wide()
 
 
 def export_in_parts(exports: Sequence[Export], run: Map) -> None:
@@ -62,7 +62,7 @@ def export_in_parts(exports: Sequence[Export], run: Map) -> None:
 def _cut_or_write(export: Export) -> _Cut | None:
     survey, batches = export.begin()
     cut = _Cut(export, survey, lake_files.spans(export.lines, _SPAN))
-    if len(cut.spans) >= _FEWEST_SPANS and hasattr(export.writer, "write_part") and not survey.is_sparse():
+    if len(cut.spans) >= _FEWEST_SPANS and hasattr(export.writer, "write_part") and not survey.is_too_wide():
         return cut
     export.write_from(survey, batches)
     return None
@@ -71,7 +71,7 @@ def _cut_or_write(export: Export) -> _Cut | None:
 def _try_part(part: _Part) -> tuple[Survey, bool]:
     export, survey, span = part
     write = partial(export.writer.write_part, part.path)
-    return survey, try_writing(write, survey, survey.seeing(export.batches(survey, span)), give_up=survey.is_sparse)
+    return survey, try_writing(write, survey, survey.seeing(export.batches(survey, span)), give_up=survey.is_too_wide)
 
 
 def _write_part(part: _Part) -> None:

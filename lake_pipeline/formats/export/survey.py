@@ -9,6 +9,7 @@ from lake_pipeline.formats.export.shapes import Shape, Type
 Layout = dict[str, Type]
 
 MAX_COLUMNS = 16_384  # as many as Excel has
+_WIDE_COLUMNS = 2_000
 _SPARSE_CELLS = 500_000  # in a batch, whose text has room for far fewer values
 
 
@@ -37,8 +38,10 @@ class Survey:
         names = [name for name in self.names if name not in self._omit] or self.names
         return {name: self._shapes[name].type() if self._typed else str for name in names}
 
-    def is_sparse(self) -> bool:
-        """Whether some batch would be nearly all nulls."""
+    def is_too_wide(self) -> bool:
+        """For parts, which spell out every null and have a cost for each column."""
+        if len(self.names) > _WIDE_COLUMNS:
+            return True
         if self._typed:
             return sum(shape.cells(self._most_rows) for shape in self._shapes.values()) > _SPARSE_CELLS
         return len(self.names) * self._most_rows > _SPARSE_CELLS
