@@ -29,6 +29,5 @@ def decode(lines: Iterable[bytes], kind: type[State]) -> State | None:
         fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
         entries = fields.pop(kind.ENTRIES, b"{}")
         state = state or msgspec.json.decode(msgspec.json.encode(fields), type=kind)
-        kept = getattr(state, kind.ENTRIES)
-        kept.update(msgspec.json.decode(entries, type=dict[str, kept.kind]).items())  # type: ignore[name-defined]
+        getattr(state, kind.ENTRIES).add_page(entries)
     return state

@@ -30,8 +30,8 @@ class DayArchive:
         for copy in listed:
             self.copies[copy.path] = copy
             if waiting and copy.name in ready:
-                _keep_later(self._by_id, copy.file_id, copy)
-                _keep_later(self._latest, copy.name, copy)
+                keep_later(self._by_id, copy.file_id, copy)
+                keep_later(self._latest, copy.name, copy)
 
     def copy_of(self, waiting: Waiting, replaces: bool) -> Archived | None:
         """The copy that this delivery has already."""
@@ -47,7 +47,7 @@ class DayArchive:
         return copy
 
 
-def _keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
+def keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
     copies[key] = max(copy, copies.get(key) or copy)
 
 

@@ -1,7 +1,8 @@
 """One day of a feed's lake beside its archive: which files are stale, which superseded, and what became of each."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
+from heapq import merge
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger, Made, Preview
+from lake_pipeline.ingest.archive import keep_later
 from lake_pipeline.ingest.describe import Converted, describe
 from lake_pipeline.ingest.session import Session
 
@@ -19,6 +21,8 @@ _ASSUMED_SIZE = 1 << 20  # a listing of names gives no sizes
 
 
 class LakeDay:
+    """Most deliveries are at rest: up to date, and with no other copy that bears on them. The others are judged."""
+
     def __init__(self, session: Session, day: date, version: str) -> None:
         self.date = day
         self._session = session
@@ -29,23 +33,52 @@ class LakeDay:
         self._listing = catalog.listing(catalog.paths.data_folder(day))
         self._present = KeySet(self._listing)
         self._ledger = catalog.ledger(day)
-        self._files = Shelf(Made, Made.rank).update(self._ledger.files.items())
-        self._edits_in_ledger = self._files.edits
+        self._files = Shelf(Made, Made.rank)  # the ledger's entries that are not at rest
         self._made_by = Shelf(str)  # the fingerprints that `invalidate` took away
-        self._unjudged = copies = Shelf(Archived, Archived.rank)
-        archived = KeySet()
-        for copy in catalog.archived(day):
-            # A delivery that was sent again has two copies; the later one counts.
-            copies[copy.file_id] = max(copy, copies.get(copy.file_id) or copy) if copy.file_id in archived else copy
-            archived.add(copy.file_id)
-        lost = [file for file in self._ledger.deliveries() if file.file_id not in archived]
-        self.has_news = self._note_lost(copies.values(), lost)
-        lost_copies = (Archived.parse(catalog.path_in_archive(delivery)) for delivery in lost)
-        self.files = len(copies.update((copy.file_id, copy) for copy in lost_copies if copy))
+        self._unjudged = Shelf(Archived, Archived.rank)
+        self.has_news = self._note_lost(self._take_up())
+        self._edits_in_ledger = self._files.edits
+        self.files = len(self._ledger.files) + len(self._unjudged) - len(self._files)
+
+    def _take_up(self) -> list[Delivery]:
+        """Find the entries and copies that are not at rest. Returns the deliveries that have no copy."""
+        catalog, lost = self._catalog, []
+        sound, contested = self._look_over_ledger()
+        listed, other_copies = KeySet(), KeySet()
+        for copy in catalog.archived(self.date):
+            listed.add(path := catalog.archive_path(copy))
+            if path not in sound:
+                keep_later(self._unjudged, copy.file_id, copy)  # a delivery that was sent again has two copies
+                other_copies.add(copy.file_id)
+                contested.add(copy.name)
+        for guid, made in self._ledger.files.items():
+            file = made.delivery
+            has_own, has_other = file.archive_path in listed, guid in other_copies
+            if has_other or not has_own or (self._replaces and file.source_name in contested):
+                self._enter(made)
+                if not (has_own or has_other):
+                    lost.append(file)
+                if (has_own or not has_other) and (own := Archived.parse(catalog.path_in_archive(file))):
+                    keep_later(self._unjudged, guid, own)
+        return lost
+
+    def _look_over_ledger(self) -> tuple[KeySet, KeySet]:
+        """The archive paths of the entries that give no cause for doubt, and the names that may be superseded."""
+        sound, names, repeated = KeySet(), KeySet(), KeySet()
+        for made in self._ledger.files.values():
+            path, name = made.delivery.archive_path, made.delivery.source_name
+            if self._is_current(made) and made.delivery.status != "superseded" and path not in self._ledger.unreadable:
+                sound.add(path)
+            if self._replaces:
+                (repeated if name in names else names).add(name)
+        return sound, repeated
 
     def ledger(self) -> Ledger:
         if self._edits_in_ledger != self._files.edits:
-            self._ledger.files, self._edits_in_ledger = Tape(Made).update(self._files.items()), self._files.edits
+            taken_up = KeySet(self._files)
+            at_rest = (entry for entry in self._ledger.files.items() if entry[0] not in taken_up)
+            self._ledger.files = Tape(Made).update(merge(at_rest, self._files.items(), key=_arrival))
+            self._edits_in_ledger = self._files.edits
         return self._ledger
 
     def show(self, preview: Preview) -> None:
@@ -67,14 +100,16 @@ class LakeDay:
 
     def _is_stale(self, copy: Archived) -> bool:
         made = self._files.get(copy.file_id)
-        if made is None or made.fingerprint != self._version or self._session.run.force:
-            return True
-        delivery = made.delivery
         return (
-            (delivery.status == "superseded") != (copy.name in self._outranked)
-            or delivery.registered_at != copy.registered_at
-            or (delivery.lake_path is not None and delivery.lake_path not in self._present)
+            made is None
+            or not self._is_current(made)
+            or (made.delivery.status == "superseded") != (copy.name in self._outranked)
+            or made.delivery.registered_at != copy.registered_at
         )
+
+    def _is_current(self, made: Made) -> bool:
+        path = made.delivery.lake_path
+        return made.fingerprint == self._version and not self._session.run.force and (not path or path in self._present)
 
     def invalidate(self, stale: Iterable[str]) -> bool:
         """Mark what is to be made again, and return whether the ledger had any of it.
@@ -102,8 +137,11 @@ class LakeDay:
 
     def unwanted(self) -> Iterator[str]:
         """Lake files that have been replaced. Those that the ledger does not know are not ours to delete."""
-        wanted = KeySet(file.lake_path for file in self.ledger().deliveries() if file.lake_path)
-        return (path for path in self._listing if path not in wanted and paths.file_id_of(path) in self._files)
+        known, wanted = KeySet(), KeySet()
+        for file in self.ledger().deliveries():
+            known.add(file.file_id)
+            wanted.add(file.lake_path or "")
+        return (path for path in self._listing if path not in wanted and paths.file_id_of(path) in known)
 
     def record(self, copy: Archived, result: Converted) -> str | None:
         """Enter a conversion in the ledger. Returns where its file belongs, if it belongs in the lake."""
@@ -131,10 +169,14 @@ class LakeDay:
     def _enter(self, made: Made) -> None:
         self._files[made.delivery.file_id] = made
 
-    def _note_lost(self, copies: Iterable[Archived], lost: list[Delivery]) -> bool:
+    def _note_lost(self, lost: list[Delivery]) -> bool:
         """Bring the list of unreadable copies up to date with the archive, and return whether that changed it."""
         before = self._ledger.unreadable
-        listed = before.keys() & map(self._catalog.archive_path, copies) if before else set()
+        listed = before.keys() & map(self._catalog.archive_path, self._unjudged.values()) if before else set()
         self._ledger.unreadable = {path: why for path, why in before.items() if path in listed and why != _MISSING}
         self._ledger.unreadable |= {delivery.archive_path: _MISSING for delivery in lost}
         return self._ledger.unreadable != before
+
+
+def _arrival(entry: tuple[str, Made]) -> tuple[datetime, str]:
+    return entry[1].delivery.registered_at, entry[1].delivery.source_name

@@ -43,7 +43,11 @@ def test_a_tape_agrees_with_a_dictionary(monkeypatch, in_memory):
     ours, entries = Tape(int), [(key, number) for number, key in enumerate(KEYS)]
     for count, (key, number) in enumerate(entries):
         assert_has(ours, entries[:count])
-        ours[key] = number
+        if number % 5 < 3:
+            ours[key] = number
+        else:
+            ours.add_page(b"{}")
+            ours.add_page(msgspec.json.encode({key: number}))
 
 
 def test_a_key_set_has_its_keys_and_no_others():

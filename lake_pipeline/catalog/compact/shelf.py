@@ -32,7 +32,7 @@ class Shelf(Generic[Value]):
     """
 
     def __init__(self, kind: type[Value], rank: Callable[[Value], str] | None = None) -> None:
-        self.kind = kind
+        self._kind = kind
         self.edits = 0
         self._rank = rank
         self._latest: dict[str, Value] = {}
@@ -44,6 +44,10 @@ class Shelf(Generic[Value]):
             self._latest |= some
             self._edited()
         return self
+
+    def add_page(self, page: bytes) -> None:
+        """Entries as a JSON object."""
+        self.update(msgspec.json.decode(page, type=dict[str, self._kind]).items())  # type: ignore[name-defined]
 
     def __setitem__(self, key: str, value: Value) -> None:
         self._latest[key] = value
@@ -134,7 +138,7 @@ class Shelf(Generic[Value]):
 
     @cached_property
     def _decode(self) -> Callable[[bytes], Value]:
-        return msgspec.json.Decoder(self.kind).decode
+        return msgspec.json.Decoder(self._kind).decode
 
 
 def _storage_error(error: Exception) -> StorageError:
