@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _ROUNDS = 3  # a file may be replaced, or midnight may pass, during a run; a busy input must not keep us for ever
 _NAMES_SHOWN = 5
+_ENOUGH_TO_START = 1000  # files of a day; its run finds the others
 
 
 class Work:
@@ -61,7 +62,7 @@ class Work:
         return found
 
     def _first_survey(self, catalog: FeedCatalog) -> Survey:
-        found = survey(catalog, datetime.now(UTC))
+        found = survey(catalog, datetime.now(UTC), each_day=_ENOUGH_TO_START)
         if found.ready or found.settling:
             self._workers.warm_up(chain(found.ready, found.settling))
             self._start()  # while fresh files settle

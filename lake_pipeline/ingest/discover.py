@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
+from math import inf
 from typing import NamedTuple
 
 from lake_pipeline.catalog.compact import KeySet, Shelf
@@ -64,7 +65,10 @@ class Survey:
         return {*due, *self.queue.pending}
 
 
-def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None) -> Survey:
+def survey(
+    catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limit: int | None = None, each_day: float = inf
+) -> Survey:
+    """It ends at `limit` ready files, and passes over those of a day that has `each_day` of them."""
     feed, store = catalog.feed, catalog.input
     found = Survey(queue or catalog.queue(), now)
     for entry in store.scan():
@@ -77,12 +81,12 @@ def survey(catalog: FeedCatalog, now: datetime, queue: Queue | None = None, limi
             unready = found.unmatched
         elif patience and left > 0:
             unready = found.settling
+        elif found.counts[(claim := _claim(catalog, found.queue, entry, name, now)).day] >= each_day:
+            continue
         elif store.is_being_written(entry):
             unready = found.being_written
         else:
-            found.add_ready(
-                Waiting(name, _claim(catalog, found.queue, entry, name, now), entry.version, entry.changed_at)
-            )
+            found.add_ready(Waiting(name, claim, entry.version, entry.changed_at))
             if len(found.ready_names) == limit:
                 break
             continue

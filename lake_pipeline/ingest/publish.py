@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +16,9 @@ from lake_pipeline.catalog.compact import KeySet, Tape
 from lake_pipeline.catalog.delivery import Delivery, fingerprint
 from lake_pipeline.catalog.feed import FeedCatalog
 from lake_pipeline.catalog.state import Ledger, Made
-from lake_pipeline.ingest.overlap import day_groups
+from lake_pipeline.ingest.overlap import day_groups, one_ahead
 from lake_pipeline.ingest.session import LAKE, METADATA, Session
-from lake_pipeline.ingest.tabulate import Tabulation, tabulate
+from lake_pipeline.ingest.tabulate import Tabulation, tabulate, write_record
 from lake_pipeline.ingest.workers import Crashed, WorkerUnavailable
 from lake_pipeline.storage import Entry, FileChanged
 from lake_pipeline.storage.scratch import spool
@@ -61,8 +62,9 @@ def _publish(session: Session, due: dict[date, _Unpublished]) -> None:
     lake, paths = session.catalog.lake, session.catalog.paths
     with _tabulating(session, {day: work.ledger for day, work in due.items()}):
         unwritten = (made.delivery for work in due.values() for made in work.files.values())
-        for batch in session.batches(METADATA, unwritten, sum(len(work.files) for work in due.values())):
-            session.put(lake, {paths.record(file.partition_date, file.file_id): _as_json(file) for file in batch})
+        batches = session.batches(METADATA, unwritten, sum(len(work.files) for work in due.values()))
+        for _ in one_ahead(batches, partial(_recording, session)):
+            pass
     new = (made.delivery for work in due.values() for made in work.new())
     if session.catalog.config.alerts and (rejections := [file for file in new if file.status == "rejected"]):
         name = fingerprint([(delivery.file_id, delivery.error) for delivery in rejections])
@@ -86,14 +88,26 @@ def _tabulating(session: Session, ledgers: dict[date, Ledger]) -> Iterator[None]
             tasks[day] = Tabulation(str(lines), f"{lines}.parquet")
         outcomes = session.run.workers.map(tabulate, list(tasks.values()))
         yield
-        for day, outcome in zip(tasks, outcomes, strict=True):
-            if isinstance(outcome, Crashed):
-                raise WorkerUnavailable(f"the metadata table of {day} cannot be made: {outcome.reason}")
+        _wait_for(outcomes)
         session.put(lake, {paths.table(day): Path(task.target) for day, task in tasks.items()})
 
 
-def _as_json(delivery: Delivery) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(delivery)) + b"\n"
+@contextmanager
+def _recording(session: Session, batch: Sequence[Delivery]) -> Iterator[None]:
+    """Workers make the metadata files during the block, which takes as long as storing them at the end."""
+    lake, paths = session.catalog.lake, session.catalog.paths
+    with lake.scratch() as scratch:
+        files = {paths.record(file.partition_date, file.file_id): scratch / file.file_id for file in batch}
+        tasks = [(msgspec.json.encode(file), str(target)) for file, target in zip(batch, files.values(), strict=True)]
+        outcomes = session.run.workers.map(write_record, tasks)
+        yield
+        _wait_for(outcomes)
+        session.put(lake, files)
+
+
+def _wait_for(outcomes: Iterator[Crashed | None]) -> None:
+    for crash in filter(None, outcomes):
+        raise WorkerUnavailable(f"the metadata cannot be written: {crash.reason}")
 
 
 def _empty_input(session: Session, ledgers: dict[date, Ledger]) -> None:
