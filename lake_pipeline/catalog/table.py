@@ -13,7 +13,7 @@ import pyarrow.parquet
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.formats import lake_files
 
-_GROUP_BYTES = 1 << 20  # about a thousand rows
+_GROUP_BYTES = 1 << 19  # about 500 rows
 _TYPES = {
     "size_bytes": pa.int64(),
     "rows": pa.int64(),

@@ -23,6 +23,8 @@ from lake_pipeline.ingest.workers import Crashed, WorkerUnavailable
 from lake_pipeline.storage import Entry, FileChanged
 from lake_pipeline.storage.scratch import spool
 
+_FEW = 200  # metadata files, which are written sooner than a second worker starts
+
 
 class _Unpublished(NamedTuple):
     ledger: Ledger
@@ -99,7 +101,7 @@ def _recording(session: Session, batch: Sequence[Delivery]) -> Iterator[None]:
     with lake.scratch() as scratch:
         files = {paths.record(file.partition_date, file.file_id): scratch / file.file_id for file in batch}
         tasks = [(msgspec.json.encode(file), str(target)) for file, target in zip(batch, files.values(), strict=True)]
-        outcomes = session.run.workers.map(write_record, tasks)
+        outcomes = session.run.workers.map(write_record, tasks) if len(tasks) > _FEW else map(write_record, tasks)
         yield
         _wait_for(outcomes)
         session.put(lake, files)

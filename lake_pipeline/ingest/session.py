@@ -22,7 +22,7 @@ from lake_pipeline.storage.scratch import spool
 Item = TypeVar("Item")
 
 LAKE, METADATA = "lake", "metadata"
-_BATCH_FILES = 1000
+_BATCH_FILES = 500
 _BATCH_BYTES = 256 << 20
 
 
