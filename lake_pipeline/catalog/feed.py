@@ -8,7 +8,6 @@ from functools import cached_property
 import msgspec
 
 from lake_pipeline.catalog import pages, paths
-from lake_pipeline.catalog.compact import Tape
 from lake_pipeline.catalog.delivery import Delivery, file_id
 from lake_pipeline.catalog.paths import Archived, FeedPaths
 from lake_pipeline.catalog.state import Ledger, Made, Queue, ViewLedger
@@ -43,10 +42,6 @@ class FeedCatalog:
     def archived(self, day: date) -> Iterator[Archived]:
         """The day's archive copies, in any order."""
         return filter(None, map(Archived.parse, self.archive.walk(paths.archive_folder(day))))
-
-    def listing(self, folder: str) -> Tape[bool]:
-        """The files in a folder of the lake, but for those with a name that cannot be ours."""
-        return Tape(bool).update((path, True) for path in self.lake.walk(folder) if path.isprintable())
 
     def archive_path(self, copy: Archived) -> str:
         return f"{self.container}/{copy.path}"

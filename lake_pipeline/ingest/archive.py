@@ -1,6 +1,5 @@
 """The first step: an untouched copy of each waiting file."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -53,18 +52,18 @@ def keep_later(copies: Shelf[Archived], key: str, copy: Archived) -> None:
 
 def archive_days(session: Session, days: Sequence[date]) -> Iterator[tuple[date, Tape[Archived]]]:
     """Archive what waits for these days, and give all that each of them holds."""
-    catalog, wanted = session.catalog, set(days)
+    catalog = session.catalog
     found = survey(catalog, session.run.clock(), session.queue)
     _record_claims(session, found)
-    counts = Counter({day: count for day, count in found.counts.items() if day in wanted})
-    session.begin(counts, all_steps(catalog.feed))
-    if counts:
-        session.run.workers.warm_up(file.name for file in _waiting(found, wanted))
+    due = found.counts.keys() & days
+    session.begin(sorted(due), all_steps(catalog.feed))
+    if due:
+        session.run.workers.warm_up(file.name for file in _waiting(found, due))
         catalog.archive.prepare()
-    waiting = _waiting(found, wanted)
+    waiting = _waiting(found, due)
     for archives in day_groups(
         sorted(days),
-        lambda day: DayArchive(catalog.archived(day), found.ready_names, counts[day]),
+        lambda day: DayArchive(catalog.archived(day), found.ready_names, found.counts[day]),
         lambda archive: len(archive.copies) + archive.waiting,
     ):
         count = sum(archive.waiting for archive in archives.values())

@@ -60,9 +60,11 @@ class Survey:
 
     def days(self, now: datetime | None = None) -> set[date]:
         """The days that have work. Given `now`, files that were stuck a moment ago do not count."""
+        if now is None:
+            return {*self.counts, *self.queue.pending}
         claims = (waiting.claim for waiting in self.ready.values())
-        due = {c.day for c in claims if not (c.tried_at and now - c.tried_at < _RETRY_STUCK)} if now else self.counts
-        return {*due, *self.queue.pending}
+        due = {claim.day for claim in claims if not (claim.tried_at and now - claim.tried_at < _RETRY_STUCK)}
+        return due | self.queue.pending.keys()
 
 
 def survey(

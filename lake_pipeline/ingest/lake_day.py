@@ -1,14 +1,14 @@
 """One day of a feed's lake beside its archive: which files are stale, which superseded, and what became of each."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from datetime import date
 from heapq import merge
 
 from msgspec.structs import replace
 
-from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.compact import KeySet, Shelf, Tape
 from lake_pipeline.catalog.delivery import Delivery
+from lake_pipeline.catalog.listing import Listing
 from lake_pipeline.catalog.paths import Archived
 from lake_pipeline.catalog.state import Ledger, Made, Preview
 from lake_pipeline.ingest.archive import keep_later
@@ -30,8 +30,7 @@ class LakeDay:
         self._version = version
         self._replaces = catalog.feed.resend == "replace"
         self._outranked = KeySet()  # names of which a later sending has loaded
-        self._listing = catalog.listing(catalog.paths.data_folder(day))
-        self._present = KeySet(self._listing)
+        self._present = Listing(catalog.lake, catalog.paths.data_folder(day))
         self._ledger = catalog.ledger(day)
         self._files = Shelf(Made, Made.rank)  # the ledger's entries that are not at rest
         self._made_by = Shelf(str)  # the fingerprints that `invalidate` took away
@@ -77,7 +76,8 @@ class LakeDay:
         if self._edits_in_ledger != self._files.edits:
             taken_up = KeySet(self._files)
             at_rest = (entry for entry in self._ledger.files.items() if entry[0] not in taken_up)
-            self._ledger.files = Tape(Made).update(merge(at_rest, self._files.items(), key=_arrival))
+            in_order = merge(at_rest, self._files.items(), key=lambda entry: entry[1].rank())
+            self._ledger.files = Tape(Made).update(in_order)
             self._edits_in_ledger = self._files.edits
         return self._ledger
 
@@ -141,7 +141,7 @@ class LakeDay:
         for file in self.ledger().deliveries():
             known.add(file.file_id)
             wanted.add(file.lake_path or "")
-        return (path for path in self._listing if path not in wanted and paths.file_id_of(path) in known)
+        return self._present.other_than(wanted, known)
 
     def record(self, copy: Archived, result: Converted) -> str | None:
         """Enter a conversion in the ledger. Returns where its file belongs, if it belongs in the lake."""
@@ -176,7 +176,3 @@ class LakeDay:
         self._ledger.unreadable = {path: why for path, why in before.items() if path in listed and why != _MISSING}
         self._ledger.unreadable |= {delivery.archive_path: _MISSING for delivery in lost}
         return self._ledger.unreadable != before
-
-
-def _arrival(entry: tuple[str, Made]) -> tuple[datetime, str]:
-    return entry[1].delivery.registered_at, entry[1].delivery.source_name

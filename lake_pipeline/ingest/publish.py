@@ -108,7 +108,7 @@ def _recording(session: Session, batch: Sequence[Delivery]) -> Iterator[None]:
 
 
 def _wait_for(outcomes: Iterator[Crashed | None]) -> None:
-    for crash in filter(None, outcomes):
+    if crash := next(filter(None, outcomes), None):
         raise WorkerUnavailable(f"the metadata cannot be written: {crash.reason}")
 
 

@@ -11,6 +11,7 @@ from lake_pipeline.catalog import paths
 from lake_pipeline.catalog.compact import KeySet, Tape
 from lake_pipeline.catalog.delivery import Delivery
 from lake_pipeline.catalog.feed import FeedCatalog
+from lake_pipeline.catalog.listing import Listing
 from lake_pipeline.catalog.state import Made, ViewResult
 from lake_pipeline.ingest.load import types_version
 from lake_pipeline.ingest.recipe import Recipe
@@ -25,8 +26,7 @@ class ViewDay:
         self._types = types_version(catalog.feed)
         self._lake_files = catalog.ledger(day).files
         self.files = len(self._lake_files)
-        self._listing = catalog.listing(catalog.paths.view_folder(view, day))
-        self._present = KeySet(self._listing)
+        self._present = Listing(catalog.lake, catalog.paths.view_folder(view, day))
         self.ledger = catalog.view_ledger(view, day)
         self._version_on = cache(recipe.version_on)  # nearly all lake files share one fingerprint
         self.stale, self.gone = Tape(Made), Tape(bool)
@@ -76,7 +76,7 @@ class ViewDay:
         wanted = KeySet(path for result in self.ledger.files.values() for path in result.paths)
         # A lake file that has no fingerprint is being made again, and is left alone.
         settled = KeySet(guid for guid, made in self._lake_files.items() if made.fingerprint)
-        return (path for path in self._listing if path not in wanted and paths.file_id_of(path) in settled)
+        return self._present.other_than(wanted, settled)
 
     def failures(self) -> Iterator[tuple[Delivery, str]]:
         errors = {guid: result.error for guid, result in self.ledger.files.items() if result.error}

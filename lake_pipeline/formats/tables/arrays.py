@@ -111,6 +111,9 @@ class Distinct:
             return int(self._indices.to_pylist().index(self.values.index(value)))
         return int(self._all.index(value))
 
+    def mapped(self, function: Callable[[str], str]) -> pa.Array:
+        return self.spread(list(map(function, self.values)), texts)
+
     def spread(self, results: Sequence[Any], build: Callable[[Any], pa.Array]) -> pa.Array:
         """A column that has, for each value, its result."""
         if self._all is None:
@@ -124,5 +127,4 @@ def shapes(column: pa.Array) -> Distinct:
 
 
 def mapped(column: pa.Array, function: Callable[[str], str]) -> pa.Array:
-    distinct = Distinct(column)
-    return distinct.spread(list(map(function, distinct.values)), texts)
+    return Distinct(column).mapped(function)

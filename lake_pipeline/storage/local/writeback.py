@@ -36,9 +36,8 @@ def writing_back(folder: Path) -> Iterator[None]:
 
 def release(path: str) -> None:
     """Let the memory that holds a large file's beginning be used for its end. For one that we will not read again."""
-    if hasattr(os, "posix_fadvise") and os.path.getsize(path) >= _LARGE_BYTES:
-        with open(path, "rb", buffering=0) as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    if hasattr(os, "posix_fadvise"):
+        _send(Path(path), 0)
 
 
 def _send(path: Path, start: int) -> int:

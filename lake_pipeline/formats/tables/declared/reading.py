@@ -23,7 +23,7 @@ class Unreadable(Exception):
 def each(column: arrays.Distinct, read: Callable[[str], str]) -> pa.Array:
     """Reads each distinct value with a function that raises ValueError for a bad one."""
     try:
-        return column.spread(list(map(read, column.values)), arrays.texts)
+        return column.mapped(read)
     except ValueError:
         for value in column.values:
             try:
